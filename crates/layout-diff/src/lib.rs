@@ -1,0 +1,5 @@
+//! Two layout snapshots in, ranked causes out.
+
+mod cause;
+
+pub use cause::*;
