@@ -7,6 +7,7 @@ mod archive;
 mod environment;
 mod journal;
 mod properties;
+mod redact;
 mod screenshot;
 mod snapshot;
 mod storage;
