@@ -54,6 +54,28 @@ pub enum CauseKind {
     Restyled,
 }
 
+impl CauseKind {
+    /// A few words to follow an element's name.
+    pub fn phrase(self) -> &'static str {
+        match self {
+            Self::Moved => "moved",
+            Self::Resized => "resized",
+            Self::Rewrapped => "rewrapped",
+            Self::Appeared => "appeared",
+            Self::Disappeared => "disappeared",
+            Self::TextChanged => "text changed",
+            Self::Clipped => "clipped",
+            Self::Overflowing => "overflowing",
+            Self::Overlapping => "overlapping",
+            Self::MadeInvisible => "made invisible",
+            Self::ImageNotLoaded => "image not loaded",
+            Self::FontNotLoaded => "font not loaded",
+            Self::GeneratedContentChanged => "generated content changed",
+            Self::Restyled => "restyled",
+        }
+    }
+}
+
 /// An element's box on one side of a comparison.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BoxState {
