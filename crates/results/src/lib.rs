@@ -1,5 +1,7 @@
 //! What a run found: the types behind `--json`, every other report and the viewer.
 
+use std::{fmt, path::PathBuf, str::FromStr};
+
 use layout_diff::Cause;
 use serde::{Deserialize, Serialize};
 use webtest_format::{Browser, Kind, Screenshot, Source};
@@ -14,7 +16,42 @@ pub struct Run {
     /// Milliseconds since 1970.
     pub started_at: u64,
     pub seconds: f64,
+    /// How many tests were to run. A run that was cut short has fewer results.
+    #[serde(default)]
+    pub planned: usize,
+    #[serde(default)]
+    pub shard: Option<Shard>,
     pub tests: Vec<TestResult>,
+}
+
+impl Run {
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.tests.iter().filter(|test| test.verdict == verdict).count()
+    }
+
+    /// How many of the planned tests have no result.
+    pub fn unfinished(&self) -> usize {
+        self.planned.saturating_sub(self.tests.len())
+    }
+}
+
+/// One of the parts that a run was split into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1 to `count`.
+    pub index: usize,
+    pub count: usize,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.split_once('/')
+            .and_then(|(index, count)| Some(Self { index: index.parse().ok()?, count: count.parse().ok()? }))
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("expected I/N with I from 1 to N, such as 2/4")
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -32,6 +69,32 @@ pub enum Verdict {
     /// Could not be judged.
     #[default]
     Error,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 9] = [
+        Self::Pass,
+        Self::Flaky,
+        Self::Skip,
+        Self::ExpectedFail,
+        Self::Fail,
+        Self::UnexpectedPass,
+        Self::Crash,
+        Self::Timeout,
+        Self::Error,
+    ];
+
+    /// Whether the verdict counts against the browser. An error does not: it says nothing about it.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::UnexpectedPass | Self::Crash | Self::Timeout)
+    }
+}
+
+/// The same word as in the JSON.
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,6 +124,12 @@ pub struct TestResult {
     pub seconds: f64,
     /// Where the last attempt's time went, as phase and milliseconds.
     pub phases: Vec<(String, f64)>,
+    /// The test's place in the whole suite, from 0.
+    #[serde(default)]
+    pub position: usize,
+    /// The folder that holds its screenshots and logs, if any were saved.
+    #[serde(default)]
+    pub artifacts: Option<PathBuf>,
 }
 
 /// The baseline that a test was judged against. A live one makes the result unverified.
