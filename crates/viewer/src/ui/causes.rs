@@ -1,0 +1,174 @@
+//! A test's ranked causes. The chosen one opens to show its box model and styles.
+
+use std::rc::Rc;
+
+use layout_diff::{BoxState, Cause};
+use sycamore::{prelude::*, web::tags::*};
+use webtest_results::TestResult;
+
+use super::{dom, route::Router, widgets::*};
+use crate::words;
+
+#[derive(Clone, Copy)]
+pub struct Causes {
+    /// The visible causes, then the invisible ones.
+    all: Signal<Rc<[Cause]>>,
+    pub visible: usize,
+    pub chosen: ReadSignal<Option<usize>>,
+    /// Fires on every choice, even of the cause that was already chosen.
+    pub choices: Signal<()>,
+    router: Router,
+}
+
+impl Causes {
+    pub fn new(test: &TestResult, router: Router) -> Self {
+        let all: Rc<[Cause]> = test.causes.iter().chain(&test.invisible).cloned().collect();
+        let (total, visible) = (all.len(), test.causes.len());
+        let chosen = create_selector(move || {
+            let asked = router.get().cause.parse().ok().filter(|number| (1..=total).contains(number));
+            asked.map(|number| number - 1).or((visible > 0).then_some(0))
+        });
+        Self { all: create_signal(all), visible, chosen, choices: create_signal(()), router }
+    }
+
+    pub fn all(self) -> Rc<[Cause]> {
+        self.all.get_clone_untracked()
+    }
+
+    pub fn current(self) -> Option<Cause> {
+        self.chosen.get().map(|at| self.all()[at].clone())
+    }
+
+    pub fn choose(self, at: usize) {
+        self.router.replace(|route| route.cause = (at + 1).to_string());
+        self.choices.set(());
+        dom::scroll_into_view(&format!("#cause-{at}"));
+    }
+
+    pub fn step(self, by: isize) {
+        let next = self.chosen.get().map_or(Some(0), |at| at.checked_add_signed(by));
+        if let Some(at) = next.filter(|at| *at < self.all().len()) {
+            self.choose(at);
+            dom::focus(&format!("#cause-{at}"));
+        }
+    }
+
+    pub fn view(self) -> View {
+        let invisible = self.all().len() - self.visible;
+        let needed = move |first: usize, total| {
+            move || {
+                self.chosen
+                    .get()
+                    .and_then(|at| at.checked_sub(first))
+                    .filter(|at| *at < total)
+                    .map_or(0, |at| at + 1)
+            }
+        };
+        let list = |class, first, total| {
+            long_list(class, total, needed(first, total), move |at| self.item(first + at))
+        };
+        let seen = when(self.visible > 0, || {
+            (h2().children(words::count(self.visible, "change", "changes")), list("causes", 0, self.visible))
+        });
+        let unseen = when(invisible > 0, || {
+            let holds_chosen = create_selector(move || needed(self.visible, invisible)() > 0);
+            details()
+                .open(holds_chosen)
+                .children(summary().children(words::count(
+                    invisible,
+                    "invisible change",
+                    "invisible changes",
+                )))
+                .children(p().class("meta").children("Nobody can see these, so they do not fail the test."))
+                .children(list("invisible-causes", self.visible, invisible))
+        });
+        (seen, unseen).into()
+    }
+
+    fn item(self, at: usize) -> View {
+        let open = create_selector(move || self.chosen.get() == Some(at));
+        let label = (
+            span().class("number").children(at + 1),
+            " ",
+            span().children(sentence(&self.all()[at].sentence)),
+        );
+        let head = action(label, move || self.choose(at))
+            .id(format!("cause-{at}"))
+            .class("cause")
+            .attr("aria-expanded", move || open.get().to_string());
+        (head, move || when(open.get(), || particulars(&self.all()[at]))).into()
+    }
+}
+
+fn particulars(cause: &Cause) -> View {
+    let scopes =
+        each(words::scopes(cause), |(what, selector)| View::from((what, " ", mono(selector), " › ")));
+    let followers = when(cause.affected > 0, || {
+        p().class("meta").children(format!(
+            "{} with it.",
+            words::count(cause.affected, "other box changed", "other boxes changed")
+        ))
+    });
+    div()
+        .class("particulars")
+        .children(p().class("selector").children((scopes, mono(&cause.selector))))
+        .children((styles(cause), box_model(cause), followers))
+        .into()
+}
+
+fn styles(cause: &Cause) -> View {
+    when(!cause.styles.is_empty(), || {
+        let names = each(["Style", "Baseline", "Now"], |name| th().attr("scope", "col").children(name));
+        let rows = each(&cause.styles, |style| {
+            tr().children(th().attr("scope", "row").children(style.property.clone()))
+                .children(td().class("before").children(style.before.clone()))
+                .children(td().class("after").children(style.after.clone()))
+        });
+        table().children((thead().children(tr().children(names)), tbody().children(rows)))
+    })
+}
+
+/// One measure of the box. If it changed, both values show.
+fn measure(cause: &Cause, name: String, read: impl Fn(&BoxState) -> f32) -> HtmlSpan {
+    let [before, after] =
+        [&cause.before, &cause.after].map(|it| it.as_ref().map(|it| words::length(read(it))));
+    let value: View = match (before, after) {
+        (Some(before), Some(after)) if before != after => {
+            let to = span().class("unseen").children(" changed to ");
+            (del().class("before").children(before), to, ins().class("after").children(after)).into()
+        }
+        (before, after) => before.or(after).unwrap_or_default().into(),
+    };
+    span().class("measure").children((span().class("unseen").children(name + " "), value))
+}
+
+fn box_model(cause: &Cause) -> View {
+    let ring = |name: &'static str, read: fn(&BoxState) -> [f32; 4], inner: View| -> View {
+        let sides = each(["top", "right", "bottom", "left"].into_iter().enumerate(), |(at, side)| {
+            measure(cause, format!("{name} {side}"), |it| read(it)[at])
+                .prop("style", format!("grid-area: {side}"))
+        });
+        div().class("ring").attr("data-name", name).children((sides, inner)).into()
+    };
+    // The space that a box's border and padding take on two opposite sides.
+    let inset = |it: &BoxState, side: usize| {
+        it.border[side] + it.border[side + 2] + it.padding[side] + it.padding[side + 2]
+    };
+    let content = div().class("content").children((
+        measure(cause, "content width".into(), |it| (it.rect.width - inset(it, 1)).max(0.0)),
+        " × ",
+        measure(cause, "content height".into(), |it| (it.rect.height - inset(it, 0)).max(0.0)),
+    ));
+    let rings = ring("padding", |it| it.padding, content.into());
+    let rings = ring("margin", |it| it.margin, ring("border", |it| it.border, rings));
+    let outer = |name: &'static str, read: fn(&BoxState) -> f32| {
+        div().children((dt().children(name), dd().children(measure(cause, String::new(), read))))
+    };
+    let border_box = dl().class("border-box").children((
+        outer("x", |it| it.rect.x),
+        outer("y", |it| it.rect.y),
+        outer("width", |it| it.rect.width),
+        outer("height", |it| it.rect.height),
+    ));
+    group("box-model", "Box model").children((border_box, rings)).into()
+}
