@@ -1,0 +1,9 @@
+//! One module for each command. The doc comment of its `Args` is its help.
+
+pub mod accept;
+pub mod bisect;
+pub mod completions;
+pub mod freeze;
+pub mod inspect;
+pub mod merge;
+pub mod run;

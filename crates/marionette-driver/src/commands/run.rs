@@ -1,0 +1,65 @@
+//! `webtest run`.
+
+use std::path::{Path, PathBuf};
+
+use webtest_results::{Run, Shard};
+
+use crate::{
+    exit::{Failure, Status},
+    jobs::Jobs,
+    options::{BrowserArgs, JudgeArgs},
+    report::{Artifacts, ReportArgs, Reports, now},
+    runner::Runner,
+    suite::{self, SuiteArgs},
+};
+
+/// Replay frozen pages offline and report what moved
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    suite: SuiteArgs,
+    /// Run only part I of N; `webtest merge` joins the results
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    #[command(flatten)]
+    jobs: Jobs,
+    /// Exit with this status in place of 2; `git bisect run` skips a commit on 125
+    #[arg(long, value_name = "STATUS", value_parser = clap::value_parser!(u8).range(1..))]
+    error_status: Option<u8>,
+    #[command(flatten)]
+    browser: BrowserArgs,
+    #[command(flatten)]
+    judge: JudgeArgs,
+    #[command(flatten)]
+    reports: ReportArgs,
+    /// Save the screenshots and logs of each test that does not pass in this folder
+    #[arg(long, value_name = "DIR", help_heading = "Reports")]
+    artifacts: Option<PathBuf>,
+}
+
+pub async fn run(args: Args) -> Result<Status, Failure> {
+    Ok(match (run_suite(&args).await.unwrap_or_else(Failure::report), args.error_status) {
+        (Status::Error, Some(code)) => Status::ErrorAs(code),
+        (status, _) => status,
+    })
+}
+
+async fn run_suite(args: &Args) -> Result<Status, Failure> {
+    args.reports.protect(args.suite.sources().iter().map(Path::new))?;
+    let runner = Runner {
+        browser: args.browser.options(),
+        replay: args.judge.replay.options()?,
+        retries: args.judge.retries,
+        against: args.judge.against.clone(),
+    };
+    let mut cases = args.suite.cases().await?;
+    if let Some(shard) = args.shard {
+        suite::keep_shard(&mut cases, shard);
+    }
+    let plan = Run { started_at: now(), planned: cases.len(), shard: args.shard, ..Run::default() };
+    let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
+    let artifacts = args.artifacts.as_deref().map(Artifacts::create).transpose()?;
+    let mut reports = Reports::begin(&args.reports, artifacts, plan, &names)?;
+    runner.run(cases, &args.jobs, |event| reports.record(event)).await;
+    Ok(reports.end())
+}
