@@ -1,60 +1,43 @@
 //! A request in, the recorded response out.
+//!
+//! A [`Replayer`] answers the requests of one replay from an archive, with no I/O. It looks for the
+//! same request first, then for one that differs only in what changes from load to load.
+//! `docs/matching.md` gives the rules.
+//!
+//! ```
+//! use replay::{Incoming, Replayer};
+//! use webtest_format::{Archive, Exchange, Headers, Request, Response};
+//!
+//! let mut archive = Archive::default();
+//! let body = Some(archive.add_blob("Rain"));
+//! archive.test.exchanges.push(Exchange {
+//!     request: Request { method: "GET".into(), url: "https://a.test/weather?_=1".into(), ..Request::default() },
+//!     response: Some(Response { status: 200, body, ..Response::default() }),
+//!     ..Exchange::default()
+//! });
+//!
+//! let mut replayer = Replayer::new(archive.clone(), 0);
+//! let headers = Headers::default();
+//! let get = |url| Incoming { method: "GET", url, headers: &headers, body: b"" };
+//!
+//! let answer = replayer.answer(&get("https://a.test/weather?_=2")).unwrap();
+//! assert!(!answer.exact);
+//! assert_eq!(answer.payload(&archive)?, "Rain");
+//! assert_eq!(replayer.answer(&get("https://a.test/news")), None);
+//! # Ok::<(), webtest_format::ArchiveError>(())
+//! ```
 
+mod answer;
+mod body;
+mod dates;
+mod difference;
+mod headers;
 mod prelude;
+mod queues;
+mod range;
+mod replayer;
+mod signature;
 
-use std::ops::Range;
-
+pub use answer::Answer;
 pub use prelude::with_prelude;
-use webtest_format::{Archive, Digest, Headers};
-
-/// A request that the browser makes during a replay.
-#[derive(Clone, Copy, Debug)]
-pub struct Incoming<'a> {
-    pub method: &'a str,
-    pub url: &'a str,
-    pub headers: &'a Headers,
-    pub body: &'a [u8],
-}
-
-/// What to send back.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Answer {
-    pub exchange: usize,
-    pub exact: bool,
-    pub status: u16,
-    pub headers: Headers,
-    pub body: Option<Digest>,
-    pub range: Option<Range<u64>>,
-}
-
-/// Answers the requests of one replay.
-pub struct Replayer {
-    archive: Archive,
-}
-
-impl Replayer {
-    pub fn new(archive: Archive, _now_ms: u64) -> Self {
-        Self { archive }
-    }
-
-    pub fn archive(&self) -> &Archive {
-        &self.archive
-    }
-
-    pub fn answer(&mut self, request: &Incoming) -> Option<Answer> {
-        let mut all = self.archive.test.exchanges.iter().enumerate();
-        let (exchange, it) =
-            all.find(|(_, it)| it.request.method == request.method && it.request.url == request.url)?;
-        let mut response = it.response.clone().unwrap_or_default();
-        let framing = ["content-encoding", "content-length", "transfer-encoding", "connection", "alt-svc"];
-        response.headers.0.retain(|(name, _)| !framing.iter().any(|it| name.eq_ignore_ascii_case(it)));
-        Some(Answer {
-            exchange,
-            exact: true,
-            status: response.status,
-            headers: response.headers,
-            body: response.body,
-            range: None,
-        })
-    }
-}
+pub use replayer::{Incoming, Replayer};
