@@ -127,8 +127,7 @@ impl Replayer {
         }
         let entry = &mut self.entries[index];
         entry.served = entry.served.max(if exact { Served::Exactly } else { Served::Approximately });
-        let callback =
-            renamed_callback(&entry.signature, &signature).filter(|_| exchange.kind == Kind::Script);
+        let callback = renamed_callback(&entry.signature, &signature);
         Some(Answer { callback, ..self.respond(request, index, exact) })
     }
 
@@ -361,7 +360,9 @@ fn renamed_callback(recorded: &Signature, wanted: &Signature) -> Option<(String,
     let callback = |signature: &Signature| {
         let part =
             signature.url.iter().find(|part| part.role == Role::Callback && part.place == Place::Query)?;
-        is_callback(&part.value).then(|| part.value.clone())
+        // `cb` is also the name of a cache buster.
+        let is_name = is_callback(&part.value) && !part.value.starts_with(|c: char| c.is_ascii_digit());
+        is_name.then(|| part.value.clone())
     };
     Some((callback(recorded)?, callback(wanted)?)).filter(|(recorded, wanted)| recorded != wanted)
 }

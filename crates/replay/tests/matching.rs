@@ -177,8 +177,10 @@ fn a_failed_fetch_fails_again_but_an_abandoned_image_loads() {
 #[test]
 fn jsonp_calls_the_new_callback() {
     let mut recording = Recording::default();
-    recording.get("https://a.test/x?callback=f", "typeof f === 'function' && f({f: 1})").kind = Kind::Script;
+    recording.get("https://a.test/x?callback=f", "typeof f === 'function' && f({f: 1})");
+    recording.get("https://a.test/a.js?cb=1", "n = 1; f()");
     let mut replay = recording.replay();
     assert_eq!(replay.get("https://a.test/x?callback=g2"), "~typeof g2 === 'function' && g2({f: 1})");
     assert_eq!(replay.get("https://a.test/x?callback=alert(1)"), "miss");
+    assert_eq!(replay.get("https://a.test/a.js?cb=2"), "~n = 1; f()");
 }

@@ -99,6 +99,9 @@ fn credentials_are_found_in_bodies() {
 fn credentials_are_found_in_storage_and_journals() {
     let nested = json!({"auth": json!({"user": "ann", "refreshToken": SECRET}).to_string()}).to_string();
     assert_found("plain", |archive| store(archive, "authToken", SECRET));
+    assert_found("login", |archive| {
+        store(archive, "auth", &format!("Basic {}", STANDARD.encode(format!("a:{SECRET}"))))
+    });
     assert_found("nested", |archive| store(archive, "persist:root", &nested));
     assert_found("base64", |archive| store(archive, "state", &STANDARD.encode(&nested)));
     assert_found("cookie", |archive| {
@@ -184,6 +187,14 @@ fn a_password_beyond_ascii_goes_in_every_spelling() {
 }
 
 #[test]
+fn a_short_password_goes_from_the_page_too() {
+    let mut archive = archive("密码是hunter2。");
+    add(&mut archive, URL, "password=hunter2", "");
+    archive.redact(ENTROPY).unwrap();
+    assert!(!holds(&archive, "hunter2"));
+}
+
+#[test]
 fn the_stand_in_depends_on_the_entropy() {
     let [one, two] = [1, 2].map(|byte| {
         let mut archive = archive("Hello");
@@ -253,6 +264,7 @@ fn chance_matches_are_left_alone() {
 fn a_site_with_no_credentials_is_unchanged() {
     let mut archive = archive("Enter your password");
     store(&mut archive, "auth", r#"{"status":"loggedOut","token":null}"#);
+    store(&mut archive, "form", r#"{"showPassword":"never","password_reset":"requested"}"#);
     store(&mut archive, "session_start", "1700000000000");
     send_header(&mut archive, "Cookie", "theme=dark; lang=en-US; tz=America/New_York; session=active");
     for (url, reply) in [

@@ -95,6 +95,8 @@ impl Finder {
                 {
                     return;
                 }
+            } else if let Some(login) = basic_login(value).filter(|_| hint >= Hint::Topic) {
+                return self.login(&login, inner);
             } else if let Some(token) = value.strip_prefix("Bearer ") {
                 return self.field("Bearer", token, hint.max(Hint::Topic), inner);
             } else if (value.starts_with("http") || value.starts_with(['/', '?', '#']))
@@ -261,8 +263,7 @@ impl Finder {
 
     fn authorization(&mut self, name: &str, value: &str) {
         let (scheme, credentials) = value.trim().split_once(' ').unwrap_or((name, value));
-        let login = decode_base64(credentials.trim()).map(|it| String::from_utf8_lossy(&it).into_owned());
-        match login.filter(|it| scheme.eq_ignore_ascii_case("basic") && it.contains(':')) {
+        match basic_login(value) {
             Some(login) => self.login(&login, CLIENT),
             // Digest, OAuth 1 and signed requests: `name="value", …`.
             None if credentials.trim_end_matches('=').contains('=') => {
@@ -284,7 +285,9 @@ impl Finder {
         let (value, hint) = (value.trim_matches('"'), Hint::of(name));
         if name.to_ascii_lowercase().contains("consent") {
             // Pages decode these to decide whether to show a banner.
-        } else if hint >= Hint::Token || hint == Hint::Topic && (http_only || name.ends_with("sid")) {
+        } else if hint >= Hint::Token
+            || hint == Hint::Topic && (http_only || name.ends_with("sid") || name.ends_with("session"))
+        {
             self.certain(name, value);
         } else if http_only || hint == Hint::Topic {
             self.field(name, value, Hint::Topic, CLIENT);
@@ -347,6 +350,13 @@ fn embedded_json(value: &str) -> Option<Value> {
         [b'e', b'y', b'J', ..] => serde_json::from_slice(&decode_base64(&decode(value))?).ok(),
         _ => None,
     }
+}
+
+/// The `user:password` in `Basic …`.
+fn basic_login(value: &str) -> Option<String> {
+    let (_, encoded) =
+        value.trim().split_once(' ').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("basic"))?;
+    String::from_utf8(decode_base64(encoded.trim())?).ok().filter(|login| login.contains(':'))
 }
 
 fn decode(text: &str) -> String {

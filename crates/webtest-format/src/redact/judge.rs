@@ -14,6 +14,10 @@ pub enum Hint {
 }
 
 const PASSWORDS: &[&str] = &["password", "passwd", "passphrase", "passcode", "pwd"];
+const PASSWORD_SUFFIXES: &[&str] =
+    &["confirm", "confirmation", "repeat", "again", "new", "old", "current", "value"];
+/// First words of names that only ask about a password, as `showPassword` does.
+const QUESTIONS: &[&str] = &["show", "hide", "has", "is", "forgot", "needs", "require"];
 const TOKENS: &[&str] = &[
     "token",
     "secret",
@@ -122,13 +126,19 @@ impl Hint {
         let terms: Vec<_> = words.iter().cloned().chain(pairs).collect();
         let has = |list: &[&str]| terms.iter().any(|term| list.iter().any(|it| term.ends_with(it)));
         let is_cursor = ["page", "next", "continuation"].contains(&words[0].as_str()) && last == "token";
+        let is_password = PASSWORDS.iter().any(|it| last.ends_with(it))
+            || has(PASSWORDS) && PASSWORD_SUFFIXES.contains(&last)
+            || ["pass", "pw", "otp"].contains(&last);
         if DESCRIPTIONS.contains(&last) || is_cursor {
             Self::None
-        } else if has(PASSWORDS) || ["pass", "pw", "otp"].contains(&last) {
+        } else if is_password && !QUESTIONS.contains(&words[0].as_str()) {
             Self::Password
         } else if has(TOKENS) {
             Self::Token
-        } else if words.iter().any(|word| TOPICS.contains(&word.as_str())) || has(&["session"]) {
+        } else if words.iter().any(|word| TOPICS.contains(&word.as_str()))
+            || has(&["session"])
+            || has(PASSWORDS)
+        {
             Self::Topic
         } else if VAGUE.contains(&last) {
             Self::Vague
@@ -146,7 +156,7 @@ impl Hint {
             Self::Topic => {
                 is_one_word
                     && is_distinctive(value)
-                    && (has_digit(value) || value.len() >= 16)
+                    && (has_digit(value) || value.len() >= 12)
                     && !is_time(value)
             }
             Self::Token => is_one_word && is_distinctive(value) && !is_time(value),
@@ -186,6 +196,7 @@ pub fn is_flag(value: &str) -> bool {
         "undefined",
         "deleted",
         "active",
+        "inactive",
         "expired",
         "guest",
         "anonymous",

@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use super::{
     find::Secret,
-    skeleton::{letters, respell, skeleton},
+    skeleton::{Letter, letters, respell, skeleton},
     stand_in::stand_in,
 };
 
@@ -40,12 +40,21 @@ pub struct Scrubber {
 struct Pattern {
     old: Vec<u8>,
     new: Vec<u8>,
-    /// For each letter, whether it comes after punctuation.
-    gaps: Vec<bool>,
+    /// The widest gap that may come before each letter.
+    gaps: Vec<Gap>,
     is_word: bool,
     least_setting: Setting,
     /// In base64, the digits before and after, which the secret shares with its neighbours.
     edges: [Option<Edge>; 2],
+}
+
+/// What lies between two letters.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Gap {
+    None,
+    Punctuation,
+    /// Punctuation that may end one field and start the next.
+    Separator,
 }
 
 /// Some of the six bits of a base64 digit.
@@ -97,7 +106,10 @@ impl Scrubber {
 
 impl Pattern {
     fn new(old: &[u8], new: &[u8], entropy: &[u8; 32]) -> Self {
-        let (gaps, letters, mut new) = (gaps(old), skeleton(old), skeleton(new));
+        let (letters, mut new) = (skeleton(old), skeleton(new));
+        // Escaping can turn any punctuation into an entity, which looks like a separator.
+        let gaps =
+            gaps(old).into_iter().map(|gap| if gap == Gap::None { gap } else { Gap::Separator }).collect();
         if new.len() != letters.len() {
             // Beyond ASCII, a stand-in is shorter in bytes, so its encoding cannot be laid over the secret's.
             new = skeleton(&stand_in(old, entropy));
@@ -108,9 +120,9 @@ impl Pattern {
     }
 
     /// Whether the letters at `at` are the secret, and not `[1,2,3]` for `123` or the middle of a word.
-    fn fits(&self, gaps: &[bool], at: &Range<usize>) -> bool {
-        let stands_alone = gaps[at.start] && gaps.get(at.end).is_none_or(|&gap| gap);
-        let is_unbroken = || gaps[at.clone()].iter().zip(&self.gaps).all(|(&found, &own)| own || !found);
+    fn fits(&self, gaps: &[Gap], at: &Range<usize>) -> bool {
+        let stands_alone = gaps[at.start] > Gap::None && gaps.get(at.end) != Some(&Gap::None);
+        let is_unbroken = || gaps[at.clone()].iter().zip(&self.gaps).all(|(found, widest)| found <= widest);
         let may_be_wrapped = self.old.len() >= 2 * UNMISTAKABLE;
         (stands_alone || !self.is_word) && (may_be_wrapped || is_unbroken())
     }
@@ -124,9 +136,21 @@ impl Edge {
     }
 }
 
-fn gaps(text: &[u8]) -> Vec<bool> {
-    let mut end = None;
-    letters(text).map(|letter| end.replace(letter.span.end) != Some(letter.span.start)).collect()
+/// The gap before each letter.
+fn gaps(text: &[u8]) -> Vec<Gap> {
+    let mut previous = None;
+    let gap = |letter: Letter| {
+        let Some((end, was_ascii)) = previous.replace((letter.span.end, letter.symbol.is_ascii())) else {
+            return Gap::Separator;
+        };
+        match &text[end..letter.span.start] {
+            // Some scripts put no space around a Latin word.
+            [] if was_ascii == letter.symbol.is_ascii() => Gap::None,
+            between if between.iter().any(|byte| b"&,;".contains(byte)) => Gap::Separator,
+            _ => Gap::Punctuation,
+        }
+    };
+    letters(text).map(gap).collect()
 }
 
 /// The secret as it is, in hexadecimal, and in base64 at each alignment.
@@ -137,6 +161,11 @@ fn forms(secret: &Secret, entropy: &[u8; 32]) -> Vec<Pattern> {
     let (old, new) = with_stand_in(secret.value.as_bytes());
     let mut plain = Pattern::new(&old, &new, entropy);
     plain.is_word = plain.old.len() < WORD || !context.is_empty() || plain.old.iter().all(u8::is_ascii_digit);
+    // `ann:password` is not `user=ann&password=…`.
+    let joint = skeleton(context).len();
+    if let Some(widest) = plain.gaps.get_mut(joint) {
+        *widest = gaps(&old)[joint];
+    }
     if secret.is_common {
         plain.least_setting = Setting::Data;
     }
