@@ -5,6 +5,7 @@ use serde_json::Value;
 use webtest_format::Digest;
 
 use crate::{
+    difference::Role,
     queues::hash,
     signature::{Part, Place, fields},
 };
@@ -70,7 +71,7 @@ fn form(bytes: &[u8]) -> Option<Vec<Part>> {
 fn multipart(bytes: &[u8]) -> Option<Vec<Part>> {
     let boundary = &bytes[..memmem::find(bytes, b"\r\n")?];
     boundary.strip_prefix(b"--")?;
-    let mut pairs = Vec::new();
+    let (mut pairs, mut files) = (Vec::new(), Vec::new());
     let mut start = boundary.len();
     for end in memmem::find_iter(bytes, &[b"\r\n", boundary].concat()) {
         let section = bytes.get(start..end)?;
@@ -78,9 +79,18 @@ fn multipart(bytes: &[u8]) -> Option<Vec<Part>> {
         let head = String::from_utf8_lossy(head);
         let parameter = |prefix| head.split_once(prefix)?.1.split('"').next();
         let name = parameter(" name=\"").unwrap_or_default();
-        pairs.extend(parameter(" filename=\"").map(|file| (name.to_owned(), file.to_owned())));
-        pairs.push((name.to_owned(), text_or_digest(content)));
+        let content = text_or_digest(content);
+        if let Some(file) = parameter(" filename=\"") {
+            pairs.push((name.to_owned(), file.to_owned()));
+            files.push(Part {
+                role: Role::File,
+                ..Part::new(Place::Body, ("file", files.len()), "", content)
+            });
+        } else {
+            pairs.push((name.to_owned(), content));
+        }
         start = end + 2 + boundary.len();
     }
-    bytes[start..].starts_with(b"--").then(|| fields(Place::Body, pairs))
+    files.extend(fields(Place::Body, pairs));
+    bytes[start..].starts_with(b"--").then_some(files)
 }

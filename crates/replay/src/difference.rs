@@ -15,6 +15,8 @@ pub enum Role {
     Callback,
     /// Redaction may have replaced it in the recording alone.
     Password,
+    /// The contents of an uploaded file. A recorder may have been told its name alone.
+    File,
     /// A number in it names a thing, however long it is.
     Selector,
     Unknown,
@@ -92,10 +94,11 @@ impl Clock {
         }
     }
 
-    /// Only a cache buster may be in one request and not in the other.
+    /// Only a cache buster or a file's contents may be in one request and not in the other.
     fn absent(self, part: &Part) -> Option<Distance> {
-        let is_buster = part.role == Role::Buster || part.role == Role::Stamp && self.is_noise(&part.value);
-        is_buster.then_some(Distance::NOISE)
+        let is_optional = matches!(part.role, Role::Buster | Role::File)
+            || part.role == Role::Stamp && self.is_noise(&part.value);
+        is_optional.then_some(Distance::NOISE)
     }
 
     fn between(self, left: &Part, right: &Part) -> Option<Distance> {

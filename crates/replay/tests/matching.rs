@@ -129,6 +129,16 @@ fn each_body_gets_its_own_reply() {
 }
 
 #[test]
+fn an_upload_matches_a_recording_that_has_only_its_name() {
+    let form = |rest: &str| format!("--b\r\nContent-Disposition: form-data; name=\"f\"{rest}\r\n--b--\r\n");
+    let mut recording = Recording::default();
+    recording.send("POST", URL, &form("\r\n\r\na.txt"), "stored");
+    let mut replay = recording.replay();
+    assert_eq!(replay.post(URL, &form("; filename=\"a.txt\"\r\n\r\ntext")), "~stored");
+    assert_eq!(replay.post(URL, &form("; filename=\"b.txt\"\r\n\r\ntext")), "miss");
+}
+
+#[test]
 fn schemes_match_loosely_and_never_loop() {
     let mut recording = Recording::default();
     recording.reply("http://a.test/x", 301, &[("Location", URL)], "moved");
