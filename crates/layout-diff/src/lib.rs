@@ -1,16 +1,38 @@
 //! Two layout snapshots in, ranked causes out.
+//!
+//! [`differs`] is the quick check that every test makes. When it finds something, [`compare`] names the
+//! causes, and [`Diff::confirm`] sets aside those that screenshots do not show. `docs/diff.md` explains how
+//! they judge. Nothing here does I/O or reads a clock, so a verdict is the same natively and in WASM.
 
+mod blame;
 mod cause;
+mod changes;
+mod confirm;
+mod describe;
+mod diff;
+mod edges;
+mod findings;
+mod geometry;
 mod group;
+mod matching;
+mod paint;
 pub mod pixels;
+mod roles;
 mod selector;
+mod styles;
+mod suspects;
+mod tree;
 
 use serde::{Deserialize, Serialize};
-use webtest_format::{Flags, Rect, Screenshot, Snapshot};
+use webtest_format::{Flags, Snapshot};
 
 pub use cause::*;
+use changes::Changes;
+pub use diff::{Diff, compare};
 pub use group::{Group, group};
 pub use selector::selector;
+use styles::Styles;
+use tree::{AFTER, BEFORE};
 
 /// How much difference still passes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,70 +50,40 @@ impl Default for Tolerance {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Diff {
-    pub causes: Vec<Cause>,
-    pub invisible: Vec<Cause>,
-}
-
-impl Diff {
-    pub fn regions(&self) -> Vec<Rect> {
-        self.causes.iter().flat_map(|it| it.before.iter().chain(&it.after)).map(|it| it.rect).collect()
-    }
-
-    pub fn confirm(&mut self, _before: &Screenshot, _after: &Screenshot) {}
-}
-
-fn strays(before: &Snapshot, after: &Snapshot, tolerance: Tolerance) -> Vec<usize> {
-    let far = |a: Rect, b: Rect| {
-        [a.x - b.x, a.y - b.y, a.width - b.width, a.height - b.height]
-            .iter()
-            .any(|d| d.abs() > tolerance.distance)
-    };
-    (0..before.boxes.len())
-        .filter(|&i| !before.boxes[i].flags.has(Flags::UNSTABLE))
-        .filter(|&i| after.boxes.get(i).is_none_or(|it| far(before.boxes[i].rect, it.rect)))
-        .collect()
-}
-
+/// Whether [`compare`] may find a cause. Either snapshot may be a quick one, with only the deciding styles.
 pub fn differs(before: &Snapshot, after: &Snapshot, tolerance: Tolerance) -> bool {
-    strays(before, after, tolerance).len() > tolerance.boxes
+    Changes::new(before, after, tolerance.distance, Styles::DECIDING).failing().nth(tolerance.boxes).is_some()
 }
 
-pub fn compare(before: &Snapshot, after: &Snapshot, tolerance: Tolerance) -> Diff {
-    let strays = strays(before, after, tolerance);
-    let causes = strays.last().filter(|_| strays.len() > tolerance.boxes).map(|&index| {
-        let (selector, within) = selector(before, index as u32);
-        let state = |side: &Snapshot| {
-            side.boxes.get(index).map(|it| BoxState {
-                index: index as u32,
-                rect: it.rect,
-                ..BoxState::default()
-            })
-        };
-        Cause {
-            sentence: format!("`{selector}` moved."),
-            selector,
-            within,
-            tag: before.str(before.boxes[index].tag).to_owned(),
-            kind: CauseKind::Moved,
-            before: state(before),
-            after: state(after),
-            styles: Vec::new(),
-            affected: strays.len() - 1,
-        }
-    });
-    Diff { causes: causes.into_iter().collect(), invisible: Vec::new() }
-}
-
+/// Flags boxes of `baseline` as unstable until `other`, a replay of the same page, passes against it.
+/// Returns how many are flagged in all.
 pub fn mark_unstable(baseline: &mut Snapshot, other: &Snapshot) -> usize {
-    for index in strays(baseline, other, Tolerance::default()) {
-        baseline.boxes[index].flags.set(Flags::UNSTABLE, true);
+    // A flag can settle a box's neighbours or give them something new to be measured against, so it may
+    // take a few rounds. The bound only matters to a page made to defeat this.
+    for _ in 0..8 {
+        let changes = Changes::new(baseline, other, Tolerance::default().distance, Styles::DECIDING);
+        let bearers = changes.failing().map(|node| changes.flag_bearer(node));
+        let indices: Vec<_> = bearers.filter_map(|node| changes.tree.nodes[node].index[BEFORE]).collect();
+        if indices.is_empty() {
+            break;
+        }
+        for index in indices {
+            baseline.boxes[index as usize].flags.set(Flags::UNSTABLE, true);
+        }
     }
     baseline.boxes.iter().filter(|it| it.flags.has(Flags::UNSTABLE)).count()
 }
 
+/// The share of boxes, on the side that has more, that match and agree within the default tolerance. A box
+/// that was only pushed agrees, and so does one that is ignored or unstable.
 pub fn agreement(before: &Snapshot, after: &Snapshot) -> f64 {
-    let agreeing = before.boxes.len() - strays(before, after, Tolerance::default()).len();
-    agreeing as f64 / before.boxes.len().max(after.boxes.len()).max(1) as f64
+    let changes = Changes::new(before, after, Tolerance::default().distance, Styles::DECIDING);
+    let nodes = &changes.tree.nodes;
+    let counted = |node: &usize| nodes[*node].is_matched() || !changes.is_excused(*node);
+    let on = |side: usize| (0..nodes.len()).filter(counted).filter(|&node| nodes[node].boxed[side]).count();
+    let agreeing = (0..nodes.len()).filter(|&node| nodes[node].is_matched() && !changes.fails(node)).count();
+    match on(BEFORE).max(on(AFTER)) {
+        0 => 1.0,
+        total => agreeing as f64 / total as f64,
+    }
 }

@@ -30,17 +30,15 @@ pub fn diff(before: &Screenshot, after: &Screenshot) -> Result<PixelDiff, PixelE
     let mut diff = PixelDiff::default();
     for (old, new) in shared_strips(before, after).filter(|(old, new)| old.png != new.png) {
         let images = [Image::decode(&old.png)?, Image::decode(&new.png)?];
-        let (width, height) = (images[0].width.max(images[1].width), images[0].height.max(images[1].height));
+        let [width, height] = extent(&images);
         let mut marks = vec![0; width * height];
         let mut cells = BTreeMap::new();
-        for y in (0..height).filter(|&y| images[0].row(y) != images[1].row(y)) {
-            for x in (0..width).filter(|&x| differs_at(&images, x, y)) {
-                marks[y * width + x] = 1;
-                diff.count += 1;
-                let pixel = Rect { x: x as f32, y: old.top as f32 + y as f32, width: 1.0, height: 1.0 };
-                let bounds = cells.entry((y / CELL, x / CELL)).or_insert(pixel);
-                *bounds = bounds.union(pixel);
-            }
+        for (x, y, _) in differences(&images).filter(|it| it.2 == Difference::Plain) {
+            marks[y * width + x] = 1;
+            diff.count += 1;
+            let pixel = Rect { x: x as f32, y: old.top as f32 + y as f32, width: 1.0, height: 1.0 };
+            let bounds = cells.entry((y / CELL, x / CELL)).or_insert(pixel);
+            *bounds = bounds.union(pixel);
         }
         if !cells.is_empty() {
             diff.regions.extend(clusters(cells));
@@ -59,16 +57,33 @@ pub(crate) fn shared_strips<'a>(
     before.strips.iter().filter_map(move |old| Some((old, *by_top.get(&old.top)?)))
 }
 
-/// Whether a pixel differs by more than anti-aliasing explains. An edge that is smoothed differently,
-/// or lies a fraction of a pixel away, only blends colours that the other picture has next to that pixel.
-pub(crate) fn differs_at([before, after]: &[Image; 2], x: usize, y: usize) -> bool {
-    match (before.get(x, y), after.get(x, y)) {
-        (Some(old), Some(new)) => {
-            (0..3).any(|channel| old[channel].abs_diff(new[channel]) > SAME_COLOR)
-                && !(is_blend(new, before, x, y) && is_blend(old, after, x, y))
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Difference {
+    /// Anti-aliasing could explain it. An edge that is smoothed differently, or lies a fraction of a pixel
+    /// away, only blends colours that the other picture has next to that pixel.
+    Faint,
+    Plain,
+}
+
+/// The width and height that hold both pictures.
+pub(crate) fn extent([before, after]: &[Image; 2]) -> [usize; 2] {
+    [before.width.max(after.width), before.height.max(after.height)]
+}
+
+/// The column and row of each pixel that differs.
+pub(crate) fn differences(images: &[Image; 2]) -> impl Iterator<Item = (usize, usize, Difference)> {
+    let ([before, after], [width, height]) = (images, extent(images));
+    let difference = move |x, y| match (before.get(x, y), after.get(x, y)) {
+        (Some(old), Some(new)) if (0..3).all(|at| old[at].abs_diff(new[at]) <= SAME_COLOR) => None,
+        (Some(old), Some(new)) if is_blend(new, before, x, y) && is_blend(old, after, x, y) => {
+            Some(Difference::Faint)
         }
-        (old, new) => old != new,
-    }
+        (None, None) => None,
+        _ => Some(Difference::Plain),
+    };
+    (0..height)
+        .filter(move |&y| before.row(y) != after.row(y))
+        .flat_map(move |y| (0..width).filter_map(move |x| Some((x, y, difference(x, y)?))))
 }
 
 /// Whether `color` lies between the colours of `image` around a pixel.

@@ -1,0 +1,234 @@
+//! Sums up what each origin did: how much a person would notice, and where pixels could tell.
+
+use foldhash::HashMap;
+use webtest_format::Rect;
+
+use crate::edges::{X, Y, area};
+use crate::paint::Paint;
+use crate::styles::{Property, Styles};
+use crate::suspects::Suspects;
+use crate::tree::{AFTER, BEFORE};
+
+/// More changes of one sort than this are reported as one.
+const MOST_ALIKE: usize = 10;
+/// Each list of causes stops here. Its last cause stands for the rest.
+const MOST_CAUSES: usize = 100;
+/// A box that moves this far is as noticeable as one that appears.
+const OBVIOUS_SHIFT: f32 = 16.0;
+
+/// An origin with all that it did.
+pub struct Finding {
+    pub origin: usize,
+    /// How many other boxes changed or moved.
+    pub affected: usize,
+    /// The commonest displacement among the boxes that were only pushed, and how many had it.
+    pub push: Option<([i32; 2], usize)>,
+    /// How many other origins this one stands for.
+    pub others: usize,
+    pub evidence: Evidence,
+    notice: f32,
+    /// Something that it claimed exceeds the tolerance.
+    real: bool,
+}
+
+/// What a change should look like in a screenshot.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Evidence {
+    /// Where pixels change if the change shows.
+    pub regions: Vec<Rect>,
+    /// Something that paints changed.
+    pub inked: bool,
+    /// Some of it is where no screenshot shows it.
+    pub out_of_view: bool,
+    /// The change may be as slight as anti-aliasing, as with a thicker border or one other letter.
+    pub subtle: bool,
+    /// Boxes around it moved for some other reason, so its pixels differ anyway.
+    pub adrift: bool,
+}
+
+impl Finding {
+    fn absorb(&mut self, other: Self) {
+        self.affected += other.affected + 1;
+        self.push = None;
+        self.notice += other.notice;
+        let evidence = &mut self.evidence;
+        evidence.regions.extend(other.evidence.regions);
+        evidence.inked |= other.evidence.inked;
+        evidence.out_of_view |= other.evidence.out_of_view;
+        evidence.subtle |= other.evidence.subtle;
+        evidence.adrift |= other.evidence.adrift;
+    }
+}
+
+/// The findings that paint and those that do not, each most noticeable first.
+pub fn findings(
+    suspects: &Suspects,
+    origins: &[Option<usize>],
+    paints: &[Vec<Paint>; 2],
+) -> [Vec<Finding>; 2] {
+    let mut findings = tally(suspects, origins, paints);
+    findings.retain(|it| it.real);
+    for it in &mut findings {
+        it.notice *= credibility(suspects, origins, it.origin);
+    }
+    let (inked, blank) = findings.into_iter().partition(|it| it.evidence.inked);
+    [inked, blank].map(|findings| shorten(suspects, findings))
+}
+
+fn tally(suspects: &Suspects, origins: &[Option<usize>], paints: &[Vec<Paint>; 2]) -> Vec<Finding> {
+    let changes = suspects.changes;
+    let tree = &changes.tree;
+    let mut findings = Vec::new();
+    let mut slots = vec![0; tree.len()];
+    for origin in (0..tree.len()).filter(|&node| origins[node] == Some(node)) {
+        slots[origin] = findings.len();
+        let adrift = changes.geometry[tree.parent(origin)].edges.iter().any(|it| it.shift.abs() > 0.5);
+        let evidence = Evidence { adrift, ..Evidence::default() };
+        findings.push(Finding {
+            origin,
+            affected: 0,
+            push: None,
+            others: 0,
+            evidence,
+            notice: 0.0,
+            real: false,
+        });
+    }
+    let mut pushes = HashMap::<(usize, [i32; 2]), usize>::default();
+    // The origin that changed how each box's whole subtree is painted.
+    let mut veils = vec![None; tree.len()];
+    // The origin of the nearest changed ancestor, which answers for more or less of a box being in view.
+    let mut holders = vec![None; tree.len()];
+    for node in 0..tree.len() {
+        let paint = [BEFORE, AFTER].map(|side| paints[side][node]);
+        let veiled = veils[tree.parent(node)];
+        let veiling = (changes.deciding_styles(node) & (Styles::VEILING | Styles::OVERFLOW)).any();
+        veils[node] = if veiling && !changes.is_excused(node) { origins[node] } else { veiled };
+        if let Some(origin) = veiled {
+            witness(suspects, &mut findings[slots[origin]], node, paint, true);
+        }
+        let parent = tree.parent(node);
+        holders[node] = origins[node].or(holders[parent]);
+        let uncovered =
+            tree.nodes[node].is_matched() && (paint[BEFORE].in_view - paint[AFTER].in_view).abs() > 0.01;
+        if let Some(origin) = holders[node].filter(|_| uncovered) {
+            witness(suspects, &mut findings[slots[origin]], node, paint, true);
+        }
+        let Some(origin) = origins[node] else { continue };
+        let finding = &mut findings[slots[origin]];
+        let geometry = &changes.geometry[node];
+        let repaints = changes.repaints(node) || !tree.nodes[node].is_matched();
+        let counts = !changes.is_excused(node) && (changes.repaints(node) || !geometry.is_steady());
+        // What follows from a box that may differ is let off, unless it is a change of content.
+        finding.real |= counts
+            && (!changes.is_excused(origin)
+                || changes.repaints(node)
+                || (!tree.nodes[origin].ignored && geometry.strays()));
+        let displaced = geometry.edges.iter().any(|it| !changes.limit.allows(it.travel()));
+        if !(repaints || displaced || !geometry.is_steady()) {
+            continue;
+        }
+        witness(suspects, finding, node, paint, repaints || geometry.lines_differ);
+        if node != origin {
+            finding.affected += 1;
+            if displaced
+                && !suspects.resized(node, X)
+                && !suspects.resized(node, Y)
+                && !tree.subtree(origin).contains(&node)
+            {
+                let shift = geometry.edges.map(|it| it.shift.round() as i32);
+                let count = pushes.entry((origin, shift)).or_default();
+                *count += 1;
+                if finding.push.is_none_or(|(_, most)| *count > most) {
+                    finding.push = Some((shift, *count));
+                }
+            }
+        }
+    }
+    findings
+}
+
+/// Adds what a changed box shows to a finding.
+fn witness(suspects: &Suspects, finding: &mut Finding, node: usize, paint: [Paint; 2], repaints: bool) {
+    let changes = suspects.changes;
+    let evidence = &mut finding.evidence;
+    let inked = paint.iter().any(|it| it.inked);
+    let rects = [BEFORE, AFTER].map(|side| changes.tree.rect(node, side));
+    if changes.tree.nodes[node].ignored || !(inked || node == finding.origin) {
+        return;
+    }
+    let edges = changes.geometry[node].edges;
+    match rects {
+        // An ancestor that only got longer looks the same above its old end.
+        [Some(old), Some(_)]
+            if !repaints && node != finding.origin && edges[X].travel() == 0.0 && edges[Y].shift == 0.0 =>
+        {
+            let y = old.bottom() + edges[Y].growth.min(0.0);
+            evidence.regions.push(Rect { y, height: edges[Y].growth.abs(), ..old });
+        }
+        [old, new] => evidence.regions.extend(old.into_iter().chain(new.filter(|_| new != old))),
+    }
+    if inked {
+        evidence.inked = true;
+        evidence.out_of_view |= paint.iter().any(|it| it.inked && it.scrolled_away);
+        let coarse = Styles::of(&[Property::Padding, Property::FontFamily]);
+        evidence.subtle |= changes.content[node].text || (changes.deciding_styles(node) - coarse).any();
+        let size = rects.into_iter().flatten().map(area).fold(0.0, f32::max).sqrt();
+        let travel = edges[X].travel().max(edges[Y].travel());
+        finding.notice += size * if repaints { 1.0 } else { (travel / OBVIOUS_SHIFT).min(1.0) };
+    }
+}
+
+/// A change of style or content is more surely a cause than a new rectangle is. One inside a box that
+/// something else resized may be no more than a script's answer to that.
+fn credibility(suspects: &Suspects, origins: &[Option<usize>], origin: usize) -> f32 {
+    let parent = suspects.changes.tree.parent(origin);
+    let answers = origins[parent].is_some_and(|other| other != origin) && suspects.resized(parent, X);
+    (if suspects.has_own_change(origin) { 16.0 } else { 1.0 }) * if answers { 0.02 } else { 1.0 }
+}
+
+/// Ranks findings, and folds those on one element, those that are many and alike, and those past the limit.
+fn shorten(suspects: &Suspects, mut findings: Vec<Finding>) -> Vec<Finding> {
+    let tree = &suspects.changes.tree;
+    let rank = |findings: &mut Vec<Finding>| findings.sort_by(|a, b| b.notice.total_cmp(&a.notice));
+    let element = |node| if tree.is_text(node) { tree.parent(node) } else { node };
+    let sort = |node: usize| {
+        let (owner, side) = (element(node), tree.latest(node));
+        let class = tree.entry(owner, side).map(|it| tree.sides[side].str(it.class));
+        let content = &suspects.changes.content[node];
+        (
+            tree.tag(owner),
+            class,
+            tree.nodes[node].boxed,
+            suspects.own_styles[node],
+            content.text,
+            content.image,
+        )
+    };
+    rank(&mut findings);
+    let mut alike = HashMap::<_, usize>::default();
+    for finding in &findings {
+        *alike.entry(sort(finding.origin)).or_default() += 1;
+    }
+    let (mut by_element, mut by_sort) = (HashMap::<_, usize>::default(), HashMap::<_, usize>::default());
+    let mut kept = Vec::<Finding>::new();
+    for finding in findings {
+        let (element, sort) = (element(finding.origin), sort(finding.origin));
+        if let Some(&at) = by_element.get(&element) {
+            kept[at].absorb(finding);
+        } else if let Some(&at) = by_sort.get(&sort).filter(|_| alike[&sort] > MOST_ALIKE) {
+            kept[at].absorb(finding);
+            kept[at].others += 1;
+        } else {
+            by_element.insert(element, kept.len());
+            by_sort.insert(sort, kept.len());
+            kept.push(finding);
+        }
+    }
+    rank(&mut kept);
+    for finding in kept.split_off(kept.len().min(MOST_CAUSES)) {
+        kept[MOST_CAUSES - 1].others += finding.others + 1;
+        kept[MOST_CAUSES - 1].absorb(finding);
+    }
+    kept
+}
