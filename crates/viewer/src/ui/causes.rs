@@ -103,15 +103,17 @@ impl Causes {
 fn particulars(cause: &Cause) -> View {
     let scopes =
         each(words::scopes(cause), |(what, selector)| View::from((what, " ", mono(selector), " › ")));
+    let named =
+        cause.within.is_empty() && words::spans(&cause.sentence).any(|it| it == (&cause.selector, true));
     let followers = when(cause.affected > 0, || {
         p().class("meta").children(format!(
-            "{} with it.",
-            words::count(cause.affected, "other box changed", "other boxes changed")
+            "In all, {} changed with it.",
+            words::count(cause.affected, "other box", "other boxes")
         ))
     });
     div()
         .class("particulars")
-        .children(p().class("selector").children((scopes, mono(&cause.selector))))
+        .children(when(!named, || p().class("selector").children((scopes, mono(&cause.selector)))))
         .children((styles(cause), box_model(cause), followers))
         .into()
 }

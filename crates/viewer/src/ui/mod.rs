@@ -48,7 +48,7 @@ struct App {
 /// opens on that test. The viewer keeps its state in the URL's fragment.
 ///
 /// `screenshots` is called with a test's index when that test is opened. To show a page with no
-/// comparison, give the test the verdict `Skip` and leave the `after` screenshot empty.
+/// comparison, give the test the verdict `Skip` and a baseline, and leave the `after` screenshot empty.
 pub fn mount(parent: &Element, run: Run, screenshots: impl Fn(usize) -> Option<Screenshots> + 'static) {
     unmount();
     add_stylesheet();

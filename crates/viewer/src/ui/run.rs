@@ -118,7 +118,7 @@ fn search_box(router: Router) -> View {
     input()
         .r#type("search")
         .attr("aria-label", "Search tests")
-        .placeholder("Search names, addresses, selectors and properties")
+        .placeholder("Search names, URLs and causes")
         .prop("value", move || router.get().search)
         .on(events::input, move |event: web_sys::Event| {
             if let Some(input) = event.target() {

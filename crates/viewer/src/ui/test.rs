@@ -17,18 +17,14 @@ pub fn view(app: &App, at: usize) -> View {
     dom::arrive(&test.name, vec![".test h1".into()]);
     let causes = Causes::new(test, app.router);
     let (screenshots, loading) = (Rc::clone(&app.screenshots), app.loading);
-    let (router, pictured) = (app.router, create_signal(false));
+    let router = app.router;
     let stage = move || match screenshots(at) {
-        Some(screenshots) => untrack(|| {
-            pictured.set(true);
-            stage::view(screenshots, causes, router)
-        }),
+        Some(screenshots) => untrack(|| stage::view(screenshots, causes, router)),
         None => when(loading.get(), || p().class("stage waiting").children("Loading screenshots…")),
     };
-    let stage = View::from_dynamic(stage);
     let message = test.message.as_ref().map(|message| p().class("notice").children(sentence(message)).into());
     let alone = when(app.index.keys.len() == 1, || unfinished(&app.index.run));
-    let only_viewed = test.verdict == Verdict::Skip && pictured.get();
+    let only_viewed = test.verdict == Verdict::Skip && test.baseline.is_some();
     let keys = move |key: &str| {
         match key {
             "j" => causes.step(1),

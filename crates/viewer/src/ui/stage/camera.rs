@@ -12,6 +12,8 @@ use crate::ui::dom;
 
 const MIN_SCALE: f64 = 0.02;
 const MAX_SCALE: f64 = 16.0;
+/// A page that fits at this scale is shown whole, whatever the cause.
+const LEGIBLE_SCALE: f64 = 0.7;
 /// The room, in screen pixels, that is left around a cause.
 const SURROUND: f64 = 48.0;
 /// How far out of sight, in screen pixels, a strip is loaded.
@@ -55,7 +57,7 @@ impl Camera {
             let fit = (pane_width.get() / f64::from(page.width.max(1))).min(1.0);
             let scale = match (zoom.get(), subject()) {
                 (Zoom::Fixed(scale), _) => scale,
-                (Zoom::Cause, Some(width)) => {
+                (Zoom::Cause, Some(width)) if fit < LEGIBLE_SCALE => {
                     ((pane_width.get() - SURROUND) / f64::from(width)).max(fit).min(1.0)
                 }
                 _ => fit,
