@@ -1,1 +1,30 @@
+//! Drives a browser to freeze, replay and judge one page at a time. [`Worker`] is the way in.
 
+mod assets;
+mod error;
+mod firefox;
+mod fonts;
+mod freeze;
+mod judge;
+mod proxy;
+mod upstream;
+mod worker;
+
+pub use assets::{EXTENSION_FILES, VIEWER_JS, VIEWER_WASM};
+pub use error::Error;
+pub use firefox::{Pref, find_browser};
+pub use freeze::{FreezeOptions, Frozen, Measured};
+pub use judge::Judgement;
+pub use upstream::Upstream;
+pub use worker::{BrowserOptions, ReplayOptions, Worker};
+
+/// The real time, in milliseconds since 1970.
+fn now_ms() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+}
+
+fn random<const N: usize>() -> [u8; N] {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    bytes
+}

@@ -8,6 +8,8 @@ use crate::{Archive, ArchiveError, Size, Tile};
 pub const STRIP_HEIGHT: u32 = 4096;
 /// Screenshots stop at this width.
 pub const MAX_STRIP_WIDTH: u32 = 8192;
+/// Screenshots stop at this height. Boxes below it are still compared.
+pub const MAX_SCREENSHOT_HEIGHT: u32 = 128 * STRIP_HEIGHT;
 
 /// Strips of a page at one pixel for each CSS pixel, top to bottom. On a tall page they may cover
 /// only the parts around a change.
@@ -22,6 +24,13 @@ pub struct Strip {
     pub top: u32,
     pub height: u32,
     pub png: Bytes,
+}
+
+impl Size {
+    /// Where each strip of a page of this size starts.
+    pub fn strip_tops(self) -> impl Iterator<Item = u32> {
+        (0..self.height.min(MAX_SCREENSHOT_HEIGHT)).step_by(STRIP_HEIGHT as usize)
+    }
 }
 
 impl Archive {

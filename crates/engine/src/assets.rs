@@ -1,0 +1,27 @@
+//! What `build.rs` has built.
+
+macro_rules! built {
+    ($include:ident, $name:literal) => {
+        $include!(concat!(env!("OUT_DIR"), "/", $name))
+    };
+}
+
+pub const VIEWER_JS: &str = built!(include_str, "viewer.js");
+pub const VIEWER_WASM: &[u8] = built!(include_bytes, "viewer.wasm");
+
+pub const SHIM: &str = built!(include_str, "shim.js");
+/// Declares `readEnvironment()`.
+pub const ENVIRONMENT_SCRIPT: &str = built!(include_str, "environment.js");
+
+/// The extension, as paths from its root and their contents.
+pub const EXTENSION_FILES: &[(&str, &[u8])] = &[
+    ("manifest.json", include_bytes!("../../../manifest.json")),
+    ("extension/loaders/background.js", include_bytes!("../../../extension/loaders/background.js")),
+    ("extension/dist/content.js", built!(include_bytes, "content.js")),
+    ("extension/dist/environment.js", ENVIRONMENT_SCRIPT.as_bytes()),
+    ("extension/dist/extension.js", built!(include_bytes, "extension.js")),
+    ("extension/dist/extension.wasm", built!(include_bytes, "extension.wasm")),
+    ("extension/dist/probe.wasm", built!(include_bytes, "probe.wasm")),
+    ("extension/dist/shim.js", SHIM.as_bytes()),
+    ("extension/dist/storage.js", built!(include_bytes, "storage.js")),
+];

@@ -1,0 +1,3 @@
+// The globals of Firefox's chrome context.
+declare const Cc: any, Ci: any, Services: any, InspectorUtils: any;
+declare function dump(text: string): void;

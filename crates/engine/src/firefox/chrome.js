@@ -1,0 +1,62 @@
+// What the driver does in Firefox's own window, through Marionette's chrome context.
+
+/** @type {(contract: string, type: string) => any} */
+const service = (contract, type) => Cc[`@mozilla.org/${contract};1`].getService(Ci[type]);
+
+/**
+ * @param {number[]} authority  the replay proxy's certificate
+ * @param {string} crashMark  is printed when a page's process dies
+ */
+export function prepare(authority, crashMark) {
+  service("security/x509certdb", "nsIX509CertDB").addCertFromBase64(btoa(String.fromCharCode(...authority)), "C,,");
+  // Only now, since the extension's own socket must not go through a proxy.
+  Services.prefs.setBoolPref("network.proxy.allow_hijacking_localhost", true);
+  Services.obs.addObserver(() => dump(`${crashMark}\n`), "oop-frameloader-crashed");
+}
+
+/**
+ * Sizes every tab, exactly and even beyond the screen.
+ * @param {{width: number, height: number}} viewport
+ */
+export function setViewport(viewport) {
+  const sheet = document.getElementById("webtest") ?? document.head.appendChild(document.createElement("style"));
+  const sizes = Object.entries(viewport).flatMap(([side, pixels]) =>
+    ["", "min-", "max-"].map((bound) => `${bound}${side}: ${pixels}px !important;`),
+  );
+  Object.assign(sheet, { id: "webtest", textContent: `.browserStack > browser { ${sizes.join(" ")} }` });
+}
+
+/**
+ * Replaces the user stylesheet of web pages.
+ * @param {string | null} previous
+ * @param {string | null} css
+ */
+export function setUserSheet(previous, css) {
+  const sheets = service("content/style-sheet-service", "nsIStyleSheetService");
+  const uri = (/** @type {string} */ text) =>
+    Services.io.newURI(`data:text/css;charset=utf-8,${encodeURIComponent(`@-moz-document regexp("(?!chrome:|moz-extension:).*") {\n${text}\n}`)}`);
+  if (previous !== null) sheets.unregisterSheet(uri(previous), sheets.USER_SHEET);
+  if (css !== null) sheets.loadAndRegisterSheet(uri(css), sheets.USER_SHEET);
+}
+
+/**
+ * @param {[string, string][]} samples  a `font-family`, and text that a page set in it
+ * @returns {string[][]} the system fonts that draw each
+ */
+export function resolveFonts(samples) {
+  return samples.map(([fontFamily, text]) => {
+    const sample = document.body.appendChild(document.createElement("div"));
+    Object.assign(sample.style, { position: "fixed", fontFamily });
+    sample.textContent = text;
+    const range = document.createRange();
+    range.selectNodeContents(sample);
+    const names = InspectorUtils.getUsedFontFaces(range).map((/** @type {any} */ face) => face.CSSFamilyName);
+    sample.remove();
+    return [...new Set(names)];
+  });
+}
+
+/** @returns {string[]} */
+export function installedFonts() {
+  return service("gfx/fontenumerator", "nsIFontEnumerator").EnumerateAllFonts();
+}

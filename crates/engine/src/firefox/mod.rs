@@ -1,0 +1,218 @@
+//! One Firefox in a throwaway profile, with one page open at a time.
+//!
+//! Marionette sets the browser up, and the extension does all that touches the page.
+
+mod control;
+mod find;
+mod marionette;
+mod prefs;
+mod process;
+
+use std::{fs, io, path::Path, process::Command as Program, time::Duration};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+use webtest_format::{Archive, Browser, Environment, STRIP_HEIGHT, Size, Snapshot, Strip, Test};
+use webtest_protocol::{CONTROL_FILE, Command, ProbeRequest, Route, Settled};
+
+use self::{
+    control::{Control, Door, Reply},
+    marionette::Marionette,
+    process::Process,
+};
+pub use self::{find::find_browser, prefs::Pref};
+use crate::{
+    BrowserOptions, Error,
+    assets::{ENVIRONMENT_SCRIPT, EXTENSION_FILES},
+    proxy::{AUTHORITY, ReplayProxy},
+};
+
+/// The first version with content scripts in the page's own world.
+const OLDEST_VERSION: u32 = 128;
+/// Debug builds are slow to start.
+const START_PATIENCE: Duration = Duration::from_secs(120);
+const BROWSER_CRASHED: Error = Error::Crash("the browser crashed");
+const PAGE_CRASHED: Error = Error::Crash("the page's process crashed");
+const CRASH_POLL: Duration = Duration::from_millis(250);
+const CRASH_MARK: &str = "webtest: a content process has crashed";
+const CHROME_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/chrome.js"));
+
+pub struct Firefox {
+    pub identity: Browser,
+    environment: Environment,
+    user_sheet: Option<String>,
+    marionette: Marionette,
+    control: Control,
+    process: Process,
+}
+
+impl Firefox {
+    /// Starts in the given environment, or with none in a desktop's that has this machine's time zone.
+    pub async fn start(options: &BrowserOptions, environment: Option<&Environment>) -> Result<Self, Error> {
+        let program = find_browser(options.program.as_deref())?;
+        let failed = |why: String| Error::Start { program: program.clone(), why };
+        let door = Door::open().await?;
+        let mut process = launch(&program, options, environment, &door).map_err(|error| failed(error.to_string()))?;
+
+        let profile = process.folder().to_owned();
+        let connected = tokio::select! {
+            connected = timeout(START_PATIENCE, connect(&profile, options, door)) => match connected {
+                Ok(connected) => connected.map_err(|error| error.to_string()),
+                Err(_) => Err(format!("it did not answer within {} s", START_PATIENCE.as_secs())),
+            },
+            how = process.ended() => {
+                let log = String::from_utf8_lossy(&process.log()).into_owned();
+                Err(log.lines().next_back().map_or(how.clone(), |line| format!("{how}: {line}")))
+            }
+        };
+        let (identity, marionette, control) = connected.map_err(failed)?;
+
+        // With no size yet, the first page sets one.
+        let environment = Environment { viewport: Size::default(), ..environment.cloned().unwrap_or_default() };
+        let mut firefox = Self { identity, environment, user_sheet: None, marionette, control, process };
+        firefox.chrome::<()>("prepare", json!([AUTHORITY.certificate(), CRASH_MARK])).await?;
+        Ok(firefox)
+    }
+
+    /// Whether it can replay in this environment without a restart.
+    pub fn suits(&self, environment: &Environment) -> bool {
+        *environment == Environment { viewport: environment.viewport, ..self.environment.clone() }
+    }
+
+    async fn chrome<T: DeserializeOwned>(&mut self, function: &str, args: Value) -> Result<T, Error> {
+        let script = format!("{CHROME_SCRIPT}\nreturn {function}(...arguments);");
+        Ok(serde_json::from_value(self.marionette.run("chrome", &script, args).await?)?)
+    }
+
+    async fn dress(&mut self, viewport: Size, css: Option<&str>) -> Result<(), Error> {
+        if self.environment.viewport != viewport {
+            self.chrome::<()>("setViewport", json!([viewport])).await?;
+            self.environment.viewport = viewport;
+        }
+        if self.user_sheet.as_deref() != css {
+            self.chrome::<()>("setUserSheet", json!([self.user_sheet, css])).await?;
+            self.user_sheet = css.map(str::to_owned);
+        }
+        self.process.clear_log();
+        Ok(())
+    }
+
+    /// The environment that a page really has here, whatever the machine and the user's preferences made of it.
+    pub async fn environment(&mut self, viewport: Size) -> Result<Environment, Error> {
+        if self.environment.user_agent.is_empty() {
+            let script = format!("{ENVIRONMENT_SCRIPT}\nreturn readEnvironment();");
+            let seen = serde_json::from_value(self.marionette.run("content", &script, json!([])).await?)?;
+            // Sites treat a browser that admits to automation differently from a person's.
+            self.environment = Environment { viewport: self.environment.viewport, webdriver: false, ..seen };
+        }
+        Ok(Environment { viewport, ..self.environment.clone() })
+    }
+
+    /// Gives the extension a command, and watches for the page's process to die meanwhile.
+    async fn command(&mut self, command: Command, proxy: Option<&ReplayProxy>) -> Result<Reply, Error> {
+        let Self { control, process, .. } = self;
+        let crashed = || String::from_utf8_lossy(&process.log()).lines().any(|line| line == CRASH_MARK);
+        let crash = async {
+            sleep(CRASH_POLL).await;
+            while !crashed() {
+                sleep(CRASH_POLL).await;
+            }
+        };
+        let loaded = |url| proxy.map_or((), |proxy| proxy.loaded(url));
+        let reply = tokio::select! {
+            reply = control.call(&command, loaded) => reply,
+            () = crash => return Err(PAGE_CRASHED),
+        };
+        if reply.is_err() {
+            // A command that a crash has cut short fails just before the crash is told.
+            sleep(CRASH_POLL).await;
+        }
+        if reply.is_err() && crashed() { Err(PAGE_CRASHED) } else { reply }
+    }
+
+    pub async fn record(&mut self, test: Test, route: Route) -> Result<(Archive, Settled), Error> {
+        self.dress(test.environment.viewport, None).await?;
+        let reply = self.command(Command::Record { test, route }, None).await?;
+        Ok((Archive::from_bytes(reply.payload)?, reply.settled))
+    }
+
+    /// Loads a test from its proxy, and waits until it has settled.
+    pub async fn open(&mut self, test: &Test, proxy: &ReplayProxy, css: Option<&str>) -> Result<Settled, Error> {
+        self.dress(test.environment.viewport, css).await?;
+        let test = Test { exchanges: Vec::new(), baselines: Vec::new(), ..test.clone() };
+        Ok(self.command(Command::Open { test, port: proxy.port }, Some(proxy)).await?.settled)
+    }
+
+    pub async fn probe(&mut self, request: ProbeRequest) -> Result<Snapshot, Error> {
+        let bytes = self.command(Command::Probe(request), None).await?.payload;
+        Snapshot::decode(&bytes).ok_or_else(|| Error::Browser("the probe's snapshot is malformed".into()))
+    }
+
+    pub async fn capture(&mut self, page: Size, top: u32) -> Result<Strip, Error> {
+        let png = self.command(Command::Capture { page, top }, None).await?.payload;
+        Ok(Strip { top, height: STRIP_HEIGHT.min(page.height - top), png })
+    }
+
+    pub async fn close_page(&mut self) -> Result<(), Error> {
+        self.command(Command::Close, None).await.map(drop)
+    }
+
+    /// The system fonts that draw each sample: a `font-family` and some text.
+    pub async fn resolve_fonts(&mut self, samples: &[(String, String)]) -> Result<Vec<Vec<String>>, Error> {
+        self.chrome("resolveFonts", json!([samples])).await
+    }
+
+    pub async fn installed_fonts(&mut self) -> Result<Vec<String>, Error> {
+        self.chrome("installedFonts", json!([])).await
+    }
+
+    /// What the page and the browser have printed since the page was opened, and any crash dumps, by file name.
+    pub fn logs(&self) -> Vec<(String, Vec<u8>)> {
+        let log = self.process.log();
+        let is_console = |line: &&[u8]| line.starts_with(b"console.") || line.starts_with(b"JavaScript ");
+        let console = log.split_inclusive(|&byte| byte == b'\n').filter(is_console).flatten().copied().collect();
+        let dumps = fs::read_dir(self.process.folder().join("minidumps")).into_iter().flatten().flatten();
+        let dumps = dumps.filter_map(|dump| Some((dump.file_name().into_string().ok()?, fs::read(dump.path()).ok()?)));
+        [("console.log".into(), console), ("browser.log".into(), log)].into_iter().chain(dumps).collect()
+    }
+}
+
+fn launch(program: &Path, options: &BrowserOptions, given: Option<&Environment>, door: &Door) -> io::Result<Process> {
+    let folder = tempfile::Builder::new().prefix("webtest-").tempdir()?;
+    let profile = folder.path();
+    let environment = given.cloned().unwrap_or_default();
+    fs::write(profile.join("user.js"), prefs::user_js(profile, door.port, &environment, &options.prefs))?;
+    for (name, bytes) in EXTENSION_FILES.iter().copied().chain([(CONTROL_FILE, door.url.as_bytes())]) {
+        let path = profile.join("add-on").join(name);
+        fs::create_dir_all(path.parent().unwrap_or(profile))?;
+        fs::write(path, bytes)?;
+    }
+
+    let mut command = Program::new(program);
+    command.args(["--marionette", "--no-remote", "--profile"]).arg(profile);
+    command.args((!options.headed).then_some("--headless"));
+    command.envs(
+        ["MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "MOZ_REMOTE_SETTINGS_DEVTOOLS", "MOZ_CRASHREPORTER_NO_REPORT"].map(|name| (name, "1")),
+    );
+    command.env("MOZ_CRASHREPORTER_DATA_DIRECTORY", profile);
+    command.env("MOZ_HEADLESS_WIDTH", environment.screen.width.to_string());
+    command.env("MOZ_HEADLESS_HEIGHT", environment.screen.height.to_string());
+    if given.is_some() {
+        command.env("TZ", &environment.time_zone);
+        command.env("LC_ALL", format!("{}.UTF-8", environment.locale.replace('-', "_")));
+    }
+    Process::spawn(command, folder)
+}
+
+async fn connect(profile: &Path, options: &BrowserOptions, door: Door) -> Result<(Browser, Marionette, Control), Error> {
+    let mut marionette = Marionette::connect(profile).await?;
+    let session = marionette.call("WebDriver:NewSession", json!({"acceptInsecureCerts": options.insecure})).await?;
+    let version = session["capabilities"]["browserVersion"].as_str().unwrap_or_default().to_owned();
+    if version.split('.').next().and_then(|major| major.parse().ok()).is_some_and(|major: u32| major < OLDEST_VERSION) {
+        return Err(Error::Browser(format!("it is version {version}, and webtest needs {OLDEST_VERSION} or later")));
+    }
+    marionette.call("Addon:Install", json!({"path": profile.join("add-on"), "temporary": true})).await?;
+    let identity = Browser { engine: "firefox".into(), platform: std::env::consts::OS.into(), version };
+    Ok((identity, marionette, door.admit().await?))
+}

@@ -1,0 +1,198 @@
+//! Records a page, and checks the recording by replaying it.
+
+use std::time::Duration;
+
+use layout_diff::Tolerance;
+use url::Url;
+use webtest_format::{
+    Archive, Baseline, Ending, Environment, Flags, Kind, LOAD_SNAPSHOT, Rules, Size, Snapshot, Source, StoredSnapshot, Test,
+};
+use webtest_protocol::{ProbeRequest, Route};
+use webtest_results::Requests;
+
+use crate::{
+    Error, ReplayOptions, Upstream, Worker,
+    firefox::Firefox,
+    fonts,
+    judge::{busy_note, count_unstable, misses_note, never_matched, some_of},
+    proxy::ReplayProxy,
+};
+
+/// The share of the live layout that a replay must bring back, and that must be stable.
+const MIN_FIDELITY: f64 = 0.95;
+/// A page is replayed until one replay shows nothing new, but no more often than this.
+const MAX_CHECKS: usize = 5;
+
+#[derive(Clone, Debug)]
+pub struct FreezeOptions {
+    pub viewport: Size,
+    pub upstream: Upstream,
+    pub ignore: Vec<String>,
+    pub wait_for: Option<String>,
+    pub keep_secrets: bool,
+    /// For the recording, and again for each replay.
+    pub timeout: Duration,
+}
+
+impl Default for FreezeOptions {
+    fn default() -> Self {
+        Self {
+            viewport: Environment::default().viewport,
+            upstream: Upstream::default(),
+            ignore: Vec::new(),
+            wait_for: None,
+            keep_secrets: false,
+            timeout: Duration::from_secs(120),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Frozen {
+    pub archive: Archive,
+    /// The share of the live layout that the replay brought back, from 0 to 1.
+    pub fidelity: f64,
+    pub measured: Measured,
+    /// Why this is not a good test, a sentence each.
+    pub problems: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+/// The size of a new baseline.
+#[derive(Clone, Copy, Debug)]
+pub struct Measured {
+    pub boxes: usize,
+    pub unstable: usize,
+}
+
+impl Measured {
+    fn of(snapshot: &Snapshot) -> Self {
+        Self { boxes: snapshot.boxes.len(), unstable: count_unstable(snapshot) }
+    }
+}
+
+impl Worker {
+    /// Records `url`, replaces its secrets, and gives it a baseline from a replay.
+    pub async fn freeze(&mut self, url: &str, options: &FreezeOptions) -> Result<Frozen, Error> {
+        let parsed = Url::parse(url).ok().filter(|it| matches!(it.scheme(), "http" | "https"));
+        let url = parsed.ok_or_else(|| Error::Url(url.into()))?.into();
+        let rules = Rules { ignore: options.ignore.clone(), wait_for: options.wait_for.clone(), ..Rules::default() };
+        let record = async |firefox: &mut Firefox| {
+            let environment = firefox.environment(options.viewport).await?;
+            let test = Test { url, rules, environment, frozen_at: crate::now_ms(), ..Test::default() };
+            firefox.record(test, Route::Live(options.upstream.0.clone())).await
+        };
+        let (mut archive, settled) = self.with_browser(None, options.timeout, record).await.map_err(advise)?;
+        if !options.keep_secrets {
+            archive.redact(crate::random())?;
+        }
+
+        let live = archive.snapshot(archive.test.baselines[0].snapshots[0].boxes)?;
+        let replay = ReplayOptions { timeout: options.timeout, ..ReplayOptions::default() };
+        let (replayed, requests) = self.measure(&mut archive, &replay).await?;
+        let (fidelity, measured) = (layout_diff::agreement(&live, &replayed), Measured::of(&replayed));
+
+        let problems = [
+            http_error(&archive.test),
+            is_blank(&replayed).then(|| "The page is blank.".into()),
+            never_matched(&settled, &archive),
+            (fidelity < MIN_FIDELITY).then(|| infidelity(&live, &replayed, &requests, &archive.test)),
+            (measured.unstable as f64 > (1.0 - MIN_FIDELITY) * measured.boxes as f64)
+                .then(|| "Too much of the page differs from one replay to the next, and would go unchecked.".into()),
+        ];
+        let notes = [busy_note(&settled), failures_note(&archive.test)];
+        let [problems, notes] = [&problems[..], &notes].map(|it| it.iter().flatten().cloned().collect());
+        Ok(Frozen { archive, fidelity, measured, problems, notes })
+    }
+
+    /// Sets the archive's replayed baseline for this engine and platform.
+    pub async fn rebaseline(&mut self, archive: &mut Archive, options: &ReplayOptions) -> Result<Measured, Error> {
+        Ok(Measured::of(&self.measure(archive, options).await?.0))
+    }
+
+    async fn measure(&mut self, archive: &mut Archive, options: &ReplayOptions) -> Result<(Snapshot, Requests), Error> {
+        let source = &*archive;
+        let (test, css) = (&source.test, options.inject_css.as_deref());
+        let first = async |firefox: &mut Firefox| {
+            let proxy = ReplayProxy::start(source).await?;
+            firefox.open(test, &proxy, css).await?;
+            let snapshot = firefox.probe(ProbeRequest::full(&test.rules.ignore)).await?;
+            let fonts = fonts::in_use(firefox, &snapshot).await?;
+            proxy.rest().await;
+            let strips = firefox.capture_strips(snapshot.page, snapshot.page.strip_tops().collect()).await?;
+            firefox.close_page().await?;
+            Ok((snapshot, fonts, strips, proxy.requests()?, firefox.identity.clone()))
+        };
+        let (mut snapshot, fonts, strips, requests, browser) =
+            self.with_browser(Some(&test.environment), options.timeout, first).await?;
+
+        for _ in 0..MAX_CHECKS {
+            let again = async |firefox: &mut Firefox| {
+                let proxy = ReplayProxy::start(source).await?;
+                firefox.open(test, &proxy, css).await?;
+                let other = firefox.probe(ProbeRequest::quick(&test.rules.ignore)).await?;
+                firefox.close_page().await.map(|()| other)
+            };
+            let other = self.with_browser(Some(&test.environment), options.timeout, again).await?;
+            if !layout_diff::differs(&snapshot, &other, Tolerance::default()) {
+                break;
+            }
+            layout_diff::mark_unstable(&mut snapshot, &other);
+        }
+
+        let (boxes, screenshot) = (archive.add_blob(snapshot.encode()), archive.add_strips(strips));
+        let snapshots = vec![StoredSnapshot { name: LOAD_SNAPSHOT.into(), boxes, screenshot, fonts }];
+        archive.test.set_baseline(Baseline { source: Source::Replayed, browser, snapshots });
+        Ok((snapshot, requests))
+    }
+}
+
+fn advise(error: Error) -> Error {
+    match error {
+        Error::Browser(why) if why.to_lowercase().contains("cert") || why.contains("ISSUER") => {
+            Error::Browser(format!("{why} (for a self-signed development site, use --insecure)"))
+        }
+        other => other,
+    }
+}
+
+fn http_error(test: &Test) -> Option<String> {
+    let documents = test.exchanges.iter().filter(|it| it.kind == Kind::Document);
+    let (url, response) = documents.filter_map(|it| Some((&it.request.url, it.response.as_ref()?))).next_back()?;
+    (response.status >= 400).then(|| format!("{url} answered with HTTP error {}.", response.status))
+}
+
+fn failures_note(test: &Test) -> Option<String> {
+    let failed = test.exchanges.iter().filter(|it| matches!(&it.ending, Ending::Failed(why) if !why.contains("ABORT")));
+    let urls = some_of(failed.filter(|it| it.response.is_none()).map(|it| it.request.url.clone()))?;
+    Some(format!("These requests failed, and will fail on every replay: {urls}."))
+}
+
+/// Whether nothing but the canvas is painted.
+fn is_blank(snapshot: &Snapshot) -> bool {
+    const PAINTERS: &[&str] = &["img", "svg", "canvas", "video", "iframe", "object", "embed", "input", "button", "select", "textarea", "progress", "meter"];
+    const NO_PAINT: &[(&str, &[&str])] = &[
+        ("background-color", &["rgba(0, 0, 0, 0)"]),
+        ("background-image", &["none"]),
+        ("border-width", &["0px"]),
+        ("::before", &["none", "normal"]),
+        ("::after", &["none", "normal"]),
+    ];
+    !snapshot.boxes.iter().any(|it| {
+        let tag = snapshot.str(it.tag);
+        let styled = NO_PAINT.iter().any(|(name, blanks)| snapshot.style_of(it, name).is_some_and(|value| !blanks.contains(&value)));
+        let shown = !it.flags.has(Flags::BOXLESS) && it.rect.width > 0.0 && it.rect.height > 0.0;
+        shown && (it.text != 0 || PAINTERS.contains(&tag) || styled && !matches!(tag, "html" | "body"))
+    })
+}
+
+fn infidelity(live: &Snapshot, replayed: &Snapshot, requests: &Requests, test: &Test) -> String {
+    let causes = layout_diff::compare(live, replayed, Tolerance::default()).causes;
+    let what = some_of(causes.into_iter().map(|cause| cause.sentence.trim_end_matches('.').into()));
+    let why = misses_note(requests).unwrap_or_else(|| match test.secrets_replaced {
+        _ if requests.approximate > 0 => "It asked for other URLs than it had on the live site.".into(),
+        Some(1..) => "The page may depend on a secret that was replaced: --keep-secrets will tell.".into(),
+        _ => "Every request was answered, so the page may depend on `crypto` or on a race: --ignore leaves a part out.".into(),
+    });
+    format!("The replay differs from the live page: {}. {why}", what.unwrap_or("hidden parts changed".into()))
+}

@@ -1,0 +1,85 @@
+//! A browser that is started when needed, and replaced when it is of no more use.
+
+use std::{path::PathBuf, time::Duration};
+
+use layout_diff::Tolerance;
+use webtest_format::{Environment, Size, Strip};
+
+use crate::{Error, Pref, firefox::Firefox};
+
+#[derive(Clone, Debug, Default)]
+pub struct BrowserOptions {
+    /// `None` looks in the usual places.
+    pub program: Option<PathBuf>,
+    pub prefs: Vec<Pref>,
+    /// Whether to accept any certificate while recording.
+    pub insecure: bool,
+    pub headed: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ReplayOptions {
+    /// A user stylesheet for every frame.
+    pub inject_css: Option<String>,
+    pub tolerance: Tolerance,
+    /// Selectors to ignore besides the test's own.
+    pub ignore: Vec<String>,
+    /// For one replay, not counting the browser's start.
+    pub timeout: Duration,
+}
+
+impl Default for ReplayOptions {
+    fn default() -> Self {
+        Self { inject_css: None, tolerance: Tolerance::default(), ignore: Vec::new(), timeout: Duration::from_secs(60) }
+    }
+}
+
+/// Does one job at a time. Dropping it ends its browser and removes the profile.
+pub struct Worker {
+    options: BrowserOptions,
+    firefox: Option<Firefox>,
+    /// What the last browser that had to be ended left behind.
+    pub(crate) last_logs: Vec<(String, Vec<u8>)>,
+}
+
+impl Worker {
+    pub fn new(options: BrowserOptions) -> Self {
+        Self { options, firefox: None, last_logs: Vec::new() }
+    }
+
+    /// Does a job in a browser that has this environment, or any if none is given. After an error
+    /// nobody knows what state the browser is in, so it is ended.
+    pub(crate) async fn with_browser<T>(
+        &mut self,
+        environment: Option<&Environment>,
+        patience: Duration,
+        job: impl AsyncFnOnce(&mut Firefox) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let running = self.firefox.take().filter(|firefox| environment.is_none_or(|it| firefox.suits(it)));
+        let mut firefox = match running {
+            Some(firefox) => firefox,
+            None => Firefox::start(&self.options, environment).await?,
+        };
+        let outcome = tokio::time::timeout(patience, job(&mut firefox)).await.unwrap_or(Err(Error::Timeout(patience)));
+        match outcome {
+            Ok(_) => self.firefox = Some(firefox),
+            Err(_) => self.last_logs = firefox.logs(),
+        }
+        outcome
+    }
+
+    /// Like dropping it, but does not block the thread.
+    pub async fn close(self) {
+        _ = tokio::task::spawn_blocking(|| drop(self)).await;
+    }
+}
+
+impl Firefox {
+    pub(crate) async fn capture_strips(&mut self, page: Size, tops: Vec<u32>) -> Result<Vec<Strip>, Error> {
+        let mut strips = Vec::new();
+        for top in tops {
+            strips.push(self.capture(page, top).await?);
+        }
+        Ok(strips)
+    }
+}

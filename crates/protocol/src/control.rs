@@ -1,0 +1,47 @@
+//! The control socket. The driver sends one command at a time, and the extension answers each.
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use webtest_format::{Size, Test};
+
+use crate::{ProbeRequest, Route, Settled};
+
+/// The file, added to the extension by the driver, that holds the socket's URL with its token.
+pub const CONTROL_FILE: &str = "control.txt";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Command {
+    /// Loads the live page that a test with no traffic describes. The payload is the archive.
+    Record { test: Test, route: Route },
+    /// Loads a test through the replay proxy on this port, and keeps the page open.
+    Open { test: Test, port: u16 },
+    /// The payload is the open page's encoded snapshot.
+    Probe(ProbeRequest),
+    /// The payload is a PNG of the strip of the open page that starts at `top`.
+    Capture { page: Size, top: u32 },
+    /// Lets the open page go on in real time.
+    Resume,
+    Close,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// The command is done. Those that load a page say how it settled.
+    Done(Option<Settled>),
+    Failed(String),
+    /// Sent at any time: the page has seen the script or image with this URL load.
+    Loaded(String),
+}
+
+/// One line of JSON, then the payload.
+pub fn frame(head: &impl Serialize, payload: &[u8]) -> Vec<u8> {
+    let mut frame = serde_json::to_vec(head).expect("messages hold only plain data");
+    frame.push(b'\n');
+    frame.extend_from_slice(payload);
+    frame
+}
+
+/// The head of a frame, and where its payload starts.
+pub fn unframe<T: DeserializeOwned>(frame: &[u8]) -> Result<(T, usize), serde_json::Error> {
+    let head = frame.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default();
+    Ok((serde_json::from_slice(head)?, head.len()))
+}

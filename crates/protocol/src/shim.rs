@@ -1,0 +1,44 @@
+//! How the shim is started, and what it says.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use webtest_format::{Journal, Test};
+
+/// The script that installs the shim for a test, in a window or a worker. `shim` is the built shim,
+/// a function expression.
+pub fn shim_script(shim: &str, test: &Test, recording: bool) -> String {
+    let Test { frozen_at, rules, environment, journals, .. } = test;
+    let config = json!({
+        "recording": recording,
+        "frozen_at": frozen_at,
+        "rules": rules,
+        "environment": environment,
+        "journals": journals,
+    });
+    format!("({shim})(self, {config});\n")
+}
+
+/// A message from the shim.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notice {
+    /// A script or image with this URL has loaded.
+    Loaded(String),
+    /// This URL is about to be requested as a worker's script.
+    Worker(String),
+    /// Asks to be told `idle` once no request is in flight. If `patient`, one may be just starting.
+    Idle { patient: bool },
+    Settled(Settled),
+}
+
+/// The page has reached its snapshot instant.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settled {
+    pub title: String,
+    /// Empty on replay.
+    pub journals: Vec<Journal>,
+    /// What was given up on.
+    pub busy: Vec<String>,
+    /// Whether the test's `wait_for` selector never matched.
+    pub still_waiting: bool,
+}

@@ -1,0 +1,3 @@
+// Starts the background page, which is written in Rust.
+
+wasm_bindgen({ module_or_path: "/extension/dist/extension.wasm" }).then(() => wasm_bindgen.background());

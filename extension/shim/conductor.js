@@ -1,0 +1,89 @@
+// The top document's realm moves time for all, from the load to the snapshot.
+
+import { realTimeout } from "./holds.js";
+import { fromJson, listen, promised, toJson } from "./patch.js";
+import { FRAME_MS } from "./realm.js";
+
+/** @typedef {import("./realm.js").Realm} Realm */
+
+/** How often `wait_for` is tried, and for how long, in virtual milliseconds. */
+const WAIT_FOR_STEP = 500;
+const WAIT_FOR_LIMIT = 60_000;
+/** Before a step this long, the recorder gives an unseen request real time to show itself. */
+const LONG_STEP = 50;
+
+/**
+ * Connects a window's realm to whoever runs the test. They talk in events on `performance`, which
+ * a content script and a WebDriver script can both reach, and which `document.open` leaves alone.
+ * @param {Global} global
+ * @param {Realm} realm
+ * @returns {(name: string) => Promise<void>} waits for the host's next message of that name
+ */
+export function connect(global, realm) {
+  const { CustomEvent, performance } = global;
+  const dispatch = performance.dispatchEvent.bind(performance);
+  realm.notify = (notice) => dispatch(new CustomEvent("webtest-shim", { detail: toJson(notice) }));
+  /** @type {Map<string, () => void>} */
+  const waiting = new Map();
+  listen(performance, ["webtest-host"], (event) => waiting.get(fromJson(event.detail))?.());
+  return (name) => promised((resolve) => waiting.set(name, resolve));
+}
+
+/**
+ * @param {Global} global
+ * @param {Realm} realm
+ * @param {(name: string) => Promise<void>} hostSays
+ */
+export async function conduct(global, realm, hostSays) {
+  const { recording, rules } = realm.config;
+  const find = global.document.querySelectorAll.bind(global.document);
+  let checked = -1;
+
+  /** The page can start loads that the shim cannot see. Only the recorder knows of them. */
+  async function networkRests(/** @type {number} */ step) {
+    checked = realm.activity;
+    const idle = hostSays("idle");
+    realm.notify({ idle: { patient: step > LONG_STEP } });
+    await idle;
+    realm.activity++;
+    await realm.drain();
+    const rested = realm.activity === checked + 1;
+    if (rested) checked = realm.activity;
+    return rested;
+  }
+
+  async function runUntil(/** @type {number} */ end) {
+    for (;;) {
+      await realm.drain();
+      const step = () => (realm.now < end ? Math.min(realm.next, end) - realm.now : Infinity);
+      for (let tries = 0; recording && checked !== realm.activity && tries < 10; tries++) {
+        if (await networkRests(step())) break;
+      }
+      if (realm.now >= end) return;
+      realm.advanceTo(realm.now + Math.max(step(), 1));
+    }
+  }
+
+  function isWaiting() {
+    try {
+      return !!rules.wait_for && ![...find(rules.wait_for)].some((it) => it.getClientRects().length > 0);
+    } catch {
+      return true;
+    }
+  }
+
+  await runUntil(rules.snapshot_at_ms);
+  if (isWaiting()) {
+    while (isWaiting() && realm.now < WAIT_FOR_LIMIT) await runUntil(realm.now + WAIT_FOR_STEP);
+    await runUntil(realm.now + WAIT_FOR_STEP);
+  }
+  const resume = hostSays("resume");
+  realm.notify({ settled: { ...(await realm.outcome()), still_waiting: isWaiting(), title: global.document.title } });
+
+  await resume;
+  realm.resumed = true;
+  for (;;) {
+    await promised((resolve) => realTimeout(resolve, FRAME_MS));
+    await runUntil(realm.now + FRAME_MS);
+  }
+}

@@ -1,0 +1,63 @@
+//! Carries out the driver's commands.
+
+use futures_channel::mpsc;
+use futures_util::StreamExt;
+use js_sys::Uint8Array;
+use wasm_bindgen::prelude::*;
+use web_sys::{BinaryType, MessageEvent, WebSocket};
+use webtest_format::Packing;
+use webtest_protocol::{CONTROL_FILE, Command, Message, Route, Settled, frame, unframe};
+
+use crate::{
+    api::{self, Error, Result},
+    container::Container,
+    freeze,
+    page::{Audience, Page},
+};
+
+/// Serves the driver that installed this copy of the extension. Returns at once if none did.
+pub async fn obey_driver() -> Result<()> {
+    let Ok(url) = api::text_file(CONTROL_FILE).await else { return Ok(()) };
+    let socket = WebSocket::new(&url)?;
+    socket.set_binary_type(BinaryType::Arraybuffer);
+    let (received, mut frames) = mpsc::unbounded();
+    let on_message = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+        _ = received.unbounded_send(Uint8Array::new(&event.data()).to_vec());
+    });
+    socket.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
+
+    let mut page = None;
+    while let Some(bytes) = frames.next().await {
+        let reply = match carry_out(unframe(&bytes)?.0, &mut page, &socket).await {
+            Ok((settled, payload)) => frame(&Message::Done(settled), &payload),
+            Err(error) => frame(&Message::Failed(error.0), &[]),
+        };
+        socket.send_with_u8_array(&reply)?;
+    }
+    Ok(())
+}
+
+async fn carry_out(command: Command, page: &mut Option<Page>, socket: &WebSocket) -> Result<(Option<Settled>, Vec<u8>)> {
+    let open = page.as_ref().ok_or(Error("no page is open".into()));
+    let payload = match command {
+        Command::Record { test, route } => {
+            let (archive, settled) = freeze::record(test, route).await?;
+            return Ok((Some(settled), archive.to_bytes(Packing::Plain)?));
+        }
+        Command::Open { test, port } => {
+            let socket = socket.clone();
+            let tell = move |url| _ = socket.send_with_u8_array(&frame(&Message::Loaded(url), &[]));
+            let container = Container::new(&test, Route::Replay(port)).await?;
+            let opened = page.insert(Page::open(container, &test.url, Audience::Proxy(Box::new(tell))).await?);
+            return Ok((Some(opened.settle().await?), Vec::new()));
+        }
+        Command::Probe(request) => open?.probe(&request).await?.encode(),
+        Command::Capture { page, top } => open?.capture(page, top).await?.png.into(),
+        Command::Resume => open?.resume().await.map(|()| Vec::new())?,
+        Command::Close => {
+            page.take();
+            Vec::new()
+        }
+    };
+    Ok((None, payload))
+}
