@@ -27,7 +27,8 @@ const SOURCES: &[&str] = &[
 ];
 
 fn main() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in the workspace");
+    let root =
+        Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in the workspace");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     for source in SOURCES {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
@@ -39,9 +40,17 @@ fn main() {
     write("extension.js", bind(&built, &out, "extension"));
     write("viewer.js", bind(&built, &out, "viewer"));
     let glue = bind(&built, &out, "probe");
-    let probe = format!("function loadProbe(dom, module) {{\n{glue}\nwasm_bindgen.initSync({{ module }});\nreturn wasm_bindgen;\n}}\n");
+    let probe = format!(
+        "function loadProbe(dom, module) {{\n{glue}\nwasm_bindgen.initSync({{ module }});\nreturn wasm_bindgen;\n}}\n"
+    );
     write("content.js", format!("\"use strict\";\n{probe}{}", script("loaders/content.js")));
-    write("shim.js", format!("function webtestShim(global, config) {{\n\"use strict\";\n{}main(global, config);\n}}", script("shim/main.js")));
+    write(
+        "shim.js",
+        format!(
+            "function webtestShim(global, config) {{\n\"use strict\";\n{}main(global, config);\n}}",
+            script("shim/main.js")
+        ),
+    );
     write("chrome.js", script("../crates/engine/src/firefox/chrome.js"));
     write("storage.js", script("shim/state/storage.js"));
     write("environment.js", script("shim/state/environment.js"));
@@ -67,8 +76,12 @@ fn build_wasm(root: &Path, out: &Path) -> PathBuf {
 /// Writes `NAME.wasm`, and returns the script that loads it.
 fn bind(built: &Path, out: &Path, name: &str) -> String {
     let mut bindgen = Bindgen::new();
-    bindgen.input_path(built.join(format!("webtest_{name}.wasm"))).no_modules(true).expect("one mode is chosen");
-    let mut output = bindgen.remove_name_section(true).generate_output().expect("wasm-bindgen accepts the module");
+    bindgen
+        .input_path(built.join(format!("webtest_{name}.wasm")))
+        .no_modules(true)
+        .expect("one mode is chosen");
+    let mut output =
+        bindgen.remove_name_section(true).generate_output().expect("wasm-bindgen accepts the module");
     fs::write(out.join(format!("{name}.wasm")), output.wasm_mut().emit_wasm()).expect("OUT_DIR is writable");
     output.js().to_owned()
 }
@@ -86,7 +99,11 @@ fn join_modules(entry: &Path) -> String {
             if let Some(import) = line.strip_prefix("import ") {
                 let file = import.split('"').nth(1).expect("an import is on one line");
                 append(&path.with_file_name(file.trim_start_matches("./")), seen, script);
-            } else if !(is_comment || line.is_empty() || line == "/**" || line.starts_with("/**") && line.ends_with("*/")) {
+            } else if !(is_comment
+                || line.is_empty()
+                || line == "/**"
+                || line.starts_with("/**") && line.ends_with("*/"))
+            {
                 script.extend([line.strip_prefix("export ").unwrap_or(line), "\n"]);
             }
         }

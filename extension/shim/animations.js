@@ -1,7 +1,7 @@
 // CSS animations and transitions, Web Animations and SMIL in virtual time. Each animation is stopped
 // by a playback rate of 0, which the page does not see, and moved on by hand.
 
-import { listen, wrapAccessors, wrapMethods } from "./patch.js";
+import { listen, selectAll, wrapAccessors, wrapMethods } from "./patch.js";
 
 /** Iterations shorter than this do not each get a frame of their own for their events. */
 const SHORTEST_ITERATION_MS = 100;
@@ -96,8 +96,8 @@ export function installAnimations({ global, realm, changes, listeners, gone }, r
 
   function seekSvg() {
     for (const root of changes.roots) {
-      for (const element of root.querySelectorAll("animate, animateTransform, animateMotion, set")) {
-        let svg = /** @type {SVGElement} */ (element).ownerSVGElement;
+      for (const element of selectAll(root, "animate, animateTransform, animateMotion, set")) {
+        let svg = element.ownerSVGElement;
         while (svg?.ownerSVGElement) svg = svg.ownerSVGElement;
         svg?.pauseAnimations();
         svg?.setCurrentTime(realm.now / 1000);

@@ -1,7 +1,7 @@
 // The top document's realm moves time for all, from the load to the snapshot.
 
 import { realTimeout } from "./holds.js";
-import { fromJson, listen, promised, toJson } from "./patch.js";
+import { dispatch, fromJson, isRendered, listen, promised, selectAll, toJson } from "./patch.js";
 import { FRAME_MS } from "./realm.js";
 
 /** @typedef {import("./realm.js").Realm} Realm */
@@ -21,8 +21,7 @@ const LONG_STEP = 50;
  */
 export function connect(global, realm) {
   const { CustomEvent, performance } = global;
-  const dispatch = performance.dispatchEvent.bind(performance);
-  realm.notify = (notice) => dispatch(new CustomEvent("webtest-shim", { detail: toJson(notice) }));
+  realm.notify = (notice) => dispatch(performance, new CustomEvent("webtest-shim", { detail: toJson(notice) }));
   /** @type {Map<string, () => void>} */
   const waiting = new Map();
   listen(performance, ["webtest-host"], (event) => waiting.get(fromJson(event.detail))?.());
@@ -36,7 +35,6 @@ export function connect(global, realm) {
  */
 export async function conduct(global, realm, hostSays) {
   const { recording, rules } = realm.config;
-  const find = global.document.querySelectorAll.bind(global.document);
   let checked = -1;
 
   /** The page can start loads that the shim cannot see. Only the recorder knows of them. */
@@ -66,7 +64,7 @@ export async function conduct(global, realm, hostSays) {
 
   function isWaiting() {
     try {
-      return !!rules.wait_for && ![...find(rules.wait_for)].some((it) => it.getClientRects().length > 0);
+      return !!rules.wait_for && !selectAll(global.document, rules.wait_for).some(isRendered);
     } catch {
       return true;
     }

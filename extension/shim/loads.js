@@ -1,6 +1,6 @@
 // Scripts, stylesheets, images, frames, media and fonts hold the clock until they have loaded.
 
-import { absolute, listen, wrapAccessors, wrapMethods } from "./patch.js";
+import { absolute, isRendered, listen, selectAll, wrapAccessors, wrapMethods } from "./patch.js";
 
 /** @typedef {import("./window.js").Page} Page */
 
@@ -15,7 +15,6 @@ const FRUITLESS_MS = 3000;
 export function installLoads(page) {
   const { global, realm, changes } = page;
   const { holds } = realm;
-  const { querySelectorAll } = global.Element.prototype;
   /** @type {WeakMap<Element, {url: string, hold: import("./holds.js").Hold}>} */
   const loading = new WeakMap();
   /** Only a script that was made by `createElement` runs when it is inserted, and only once. */
@@ -43,7 +42,7 @@ export function installLoads(page) {
         return element.srcdoc ? "srcdoc:" : /^(https?|blob|data):/.test(element.src) ? element.src : "";
       case "video":
       case "audio":
-        return element.readyState === 0 && element.preload !== "none" ? element.src || element.querySelector("source[src]")?.src : "";
+        return element.readyState === 0 && element.preload !== "none" ? element.src || selectAll(element, "source[src]")[0]?.src : "";
       default:
         return "";
     }
@@ -75,11 +74,11 @@ export function installLoads(page) {
   changes.onElement.add((element, attribute) => {
     if (attribute && !SOURCES.includes(attribute)) return;
     watch(element);
-    if (!attribute && element.firstElementChild) querySelectorAll.call(element, LOADERS).forEach(watch);
+    if (!attribute && element.firstElementChild) selectAll(element, LOADERS).forEach(watch);
   });
   changes.onRoot.add((root) => listen(root, ["load", "error"], ended));
   page.onLoad.add(() => {
-    for (const root of changes.roots) root.querySelectorAll("img[loading=lazy], iframe[loading=lazy]").forEach(watch);
+    for (const root of changes.roots) selectAll(root, "img[loading=lazy], iframe[loading=lazy]").forEach(watch);
   });
   wrapAccessors(global.HTMLImageElement.prototype, "set", ["src", "srcset"], (native, image, args) => {
     native(...args);
@@ -104,7 +103,7 @@ function waitForFonts({ global, realm, changes, gone }) {
   changes.onChange.add(async () => {
     const { fonts, documentElement } = global.document;
     if (!fonts?.size || hold) return;
-    documentElement?.getClientRects();
+    if (documentElement) isRendered(documentElement);
     if (fonts.status !== "loading") return;
     hold = realm.holds.add(realm.holds.key("web fonts"), gone);
     await fonts.ready;

@@ -82,6 +82,43 @@ export function listen(target, types, listener) {
   for (const type of types) apply(addListener, target, [type, listener, true]);
 }
 
+const { dispatchEvent } = EventTarget.prototype;
+
+/**
+ * @param {EventTarget} target
+ * @param {Event} event
+ */
+export function dispatch(target, event) {
+  apply(dispatchEvent, target, [event]);
+}
+
+/** By node type. Polyfills replace these with versions that give objects of their own. */
+const selectors = new Map(
+  [[1, "Element"], [9, "Document"], [11, "DocumentFragment"]].map(([type, name]) => [
+    type,
+    Reflect.get(globalThis, name)?.prototype.querySelectorAll,
+  ]),
+);
+
+/**
+ * @param {ParentNode} root
+ * @param {string} selector
+ * @returns {any[]}
+ */
+export function selectAll(root, selector) {
+  return [...apply(selectors.get(root.nodeType), root, [selector])];
+}
+
+const clientRects = globalThis.Element?.prototype.getClientRects;
+
+/**
+ * Brings the layout up to date, and tells whether the element has a box.
+ * @param {Element} element
+ */
+export function isRendered(element) {
+  return apply(clientRects, element, []).length > 0;
+}
+
 const NativeUrl = URL;
 
 /**

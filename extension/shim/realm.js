@@ -21,6 +21,18 @@ const MAX_TASKS = 10_000;
 const reportUncaught = reportError.bind(globalThis);
 
 /**
+ * Whatever a page has done to make `run` throw, the loop goes on.
+ * @param {() => void} run
+ */
+function guarded(run) {
+  try {
+    run();
+  } catch (error) {
+    reportUncaught(error);
+  }
+}
+
+/**
  * @typedef {object} Task
  * @property {number} order  a timer's instant, or a reply's rank
  * @property {() => void} run
@@ -151,7 +163,7 @@ export class Realm {
     this.now = instant;
     this.#readings = this.#turns = this.#tasks = 0;
     for (const child of this.children) child.behind = true;
-    for (const step of this.steppers) step(elapsed);
+    for (const step of this.steppers) guarded(() => step(elapsed));
   }
 
   /**
@@ -180,38 +192,28 @@ export class Realm {
         await behind.step();
         continue;
       }
-      const task = this.#nextTask();
+      const task = peek(this.#replies) ? this.#replies.pop() : this.#dueTimer();
       if (task) {
         this.#tasks++;
         this.activity++;
-        this.#run(task);
+        guarded(task.run);
         continue;
       }
       const before = this.activity;
-      for (const close of this.closers) close();
+      for (const close of this.closers) guarded(close);
       for (const child of this.children) await child.step();
       if (this.holds.open.size === 0 && (this.activity === before || this.#isRestless())) return;
     }
   }
 
-  #nextTask() {
-    if (peek(this.#replies)) return this.#replies.pop();
+  #dueTimer() {
     return (peek(this.#timers)?.order ?? Infinity) <= this.now ? this.#timers.pop() : undefined;
   }
 
   /** Runs one timer that is due, if there is one, without waiting for anything. */
   runDueTimer() {
-    const timer = peek(this.#timers);
-    if (timer && timer.order <= this.now) this.#run(this.#timers.pop() ?? timer);
-  }
-
-  /** @param {Task} task */
-  #run(task) {
-    try {
-      task.run();
-    } catch (error) {
-      reportUncaught(error);
-    }
+    const timer = this.#dueTimer();
+    if (timer) guarded(timer.run);
   }
 
   /** Waits until nothing is in flight and the page has stopped reacting. */
@@ -222,7 +224,7 @@ export class Realm {
       if (waited) this.activity++;
       this.#seen = this.activity;
       await this.pause();
-      for (const look of this.lookouts) look();
+      for (const look of this.lookouts) guarded(look);
       if (this.activity !== this.#seen && this.holds.open.size === 0 && this.#isRestless()) break;
     }
   }

@@ -1,7 +1,7 @@
 // What a browser does in its real frames: it tells observers and scroll listeners. Real frames come
 // at any virtual time, so their news is kept until a checkpoint, which waits for one on purpose.
 
-import { listen, wrapAccessors, wrapConstructor, wrapMethods } from "./patch.js";
+import { dispatch, listen, wrapAccessors, wrapConstructor, wrapMethods } from "./patch.js";
 import { FRAME_MS } from "./realm.js";
 
 /** Checkpoints come at the next frame this many times, and at a slow beat from then on. */
@@ -10,6 +10,7 @@ const SLOW_BEAT_MS = 250;
 /** A browser gives few frames to a cross-origin frame that is out of sight. */
 const FRAMED_PATIENCE_MS = 1200;
 
+const NativeEvent = Event;
 const realFrame = globalThis.requestAnimationFrame?.bind(globalThis);
 
 /** @typedef {import("./window.js").Page} Page */
@@ -51,7 +52,8 @@ export class Rendering {
       wrapMethods(owner, ["scroll", "scrollTo", "scrollBy", "scrollIntoView"], scroll);
     }
     wrapAccessors(global.Element.prototype, "set", ["scrollTop", "scrollLeft"], scroll);
-    page.onLoad.add(() => global.location.hash && this.listensToScroll() && this.#soon());
+    // The first real frame also gives focus, scrolls to the fragment and decides what is in view.
+    if (global === global.top) page.onLoad.add(() => this.#soon());
   }
 
   /** @param {EventTarget} [target] */
@@ -137,7 +139,6 @@ export class Rendering {
   /** @param {EventTarget} target */
   tellScrolled(target) {
     const { global, realm, gone } = this.#page;
-    const event = new global.Event("scroll", { bubbles: target === global.document });
-    realm.deliver(Infinity, gone, () => target.dispatchEvent(event));
+    realm.deliver(Infinity, gone, () => dispatch(target, new NativeEvent("scroll", { bubbles: target === global.document })));
   }
 }

@@ -5,7 +5,7 @@ import { Changes } from "./changes.js";
 import { installImports } from "./imports.js";
 import { Listeners } from "./listeners.js";
 import { installLoads } from "./loads.js";
-import { listen, wrapMethods } from "./patch.js";
+import { listen, selectAll, wrapMethods } from "./patch.js";
 import { Rendering } from "./rendering.js";
 import { scrollThrough } from "./scrolling.js";
 
@@ -89,7 +89,7 @@ function followLoading({ global, realm, gone, changes, onLoad }) {
   justBeforeLoad(() => {
     changes.start();
     for (const run of onLoad) run();
-    const refresh = document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content") ?? "";
+    const refresh = selectAll(document, "meta[http-equiv=refresh i]")[0]?.content ?? "";
     if (parseFloat(refresh) * 1000 <= realm.config.rules.snapshot_at_ms && /url/i.test(refresh)) holdForNavigation();
   });
   // Pages count on these running before the load event: jQuery's ready handlers do. Each gets a

@@ -62,7 +62,11 @@ pub fn from_js<T: DeserializeOwned>(value: &JsValue) -> Result<T> {
 
 /// Calls a method of an object, and does not wait for it.
 pub fn invoke(object: &JsValue, method: &str, args: &[JsValue]) -> Result<JsValue> {
-    Ok(Reflect::apply(get(object, method).unchecked_ref::<Function>(), object, &args.iter().collect::<Array>())?)
+    Ok(Reflect::apply(
+        get(object, method).unchecked_ref::<Function>(),
+        object,
+        &args.iter().collect::<Array>(),
+    )?)
 }
 
 fn namespace(path: &str) -> JsValue {
@@ -92,9 +96,14 @@ pub struct Listener {
 
 impl Listener {
     /// `options` are the further arguments of `addListener`.
-    pub fn new(event: &str, options: &[Value], handler: impl Fn(JsValue, JsValue) -> JsValue + 'static) -> Result<Self> {
+    pub fn new(
+        event: &str,
+        options: &[Value],
+        handler: impl Fn(JsValue, JsValue) -> JsValue + 'static,
+    ) -> Result<Self> {
         let listener = Self { event: namespace(event), closure: Closure::new(handler) };
-        let args: Vec<_> = [listener.closure.as_ref().clone()].into_iter().chain(options.iter().map(to_js)).collect();
+        let args: Vec<_> =
+            [listener.closure.as_ref().clone()].into_iter().chain(options.iter().map(to_js)).collect();
         invoke(&listener.event, "addListener", &args)?;
         Ok(listener)
     }

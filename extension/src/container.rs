@@ -65,13 +65,18 @@ impl Container {
     fn route(&mut self, route: Route) -> Result<()> {
         let everything = json!({"urls": ["<all_urls>"]});
         if let Route::Live(proxies) = &route
-            && let Some((username, password)) = [&proxies.https, &proxies.http].into_iter().flatten().find_map(|it| it.login.clone())
+            && let Some((username, password)) =
+                [&proxies.https, &proxies.http].into_iter().flatten().find_map(|it| it.login.clone())
         {
             let answer = move |challenge: JsValue, _| match api::get(&challenge, "isProxy").is_truthy() {
                 true => api::to_js(&json!({"authCredentials": {"username": username, "password": password}})),
                 false => JsValue::UNDEFINED,
             };
-            self.listeners.push(Listener::new("webRequest.onAuthRequired", &[everything.clone(), json!(["blocking"])], answer)?);
+            self.listeners.push(Listener::new(
+                "webRequest.onAuthRequired",
+                &[everything.clone(), json!(["blocking"])],
+                answer,
+            )?);
         }
 
         let id = self.id.clone();
@@ -83,7 +88,9 @@ impl Container {
                 Route::Replay(port) => json!([{"type": "http", "host": "127.0.0.1", "port": port}, null]),
                 Route::Live(proxies) => {
                     let url = Url::new(&api::text(&request, "url")).ok();
-                    let proxy = url.and_then(|url| proxies.choose(url.protocol().trim_end_matches(':'), &url.hostname()));
+                    let proxy = url.and_then(|url| {
+                        proxies.choose(url.protocol().trim_end_matches(':'), &url.hostname())
+                    });
                     json!([proxy.map(proxy_info), null])
                 }
             };

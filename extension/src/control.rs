@@ -37,7 +37,11 @@ pub async fn obey_driver() -> Result<()> {
     Ok(())
 }
 
-async fn carry_out(command: Command, page: &mut Option<Page>, socket: &WebSocket) -> Result<(Option<Settled>, Vec<u8>)> {
+async fn carry_out(
+    command: Command,
+    page: &mut Option<Page>,
+    socket: &WebSocket,
+) -> Result<(Option<Settled>, Vec<u8>)> {
     let open = page.as_ref().ok_or(Error("no page is open".into()));
     let payload = match command {
         Command::Record { test, route } => {
@@ -48,7 +52,8 @@ async fn carry_out(command: Command, page: &mut Option<Page>, socket: &WebSocket
             let socket = socket.clone();
             let tell = move |url| _ = socket.send_with_u8_array(&frame(&Message::Loaded(url), &[]));
             let container = Container::new(&test, Route::Replay(port)).await?;
-            let opened = page.insert(Page::open(container, &test.url, Audience::Proxy(Box::new(tell))).await?);
+            let opened =
+                page.insert(Page::open(container, &test.url, Audience::Proxy(Box::new(tell))).await?);
             return Ok((Some(opened.settle().await?), Vec::new()));
         }
         Command::Probe(request) => open?.probe(&request).await?.encode(),

@@ -25,7 +25,11 @@ pub async fn record(test: Test, route: Route) -> Result<(Archive, Settled)> {
         strips.push(page.capture(snapshot.page, top).await?);
     }
 
-    let mut archive = Archive::new(Test { title: settled.title.clone(), journals: std::mem::take(&mut settled.journals), ..test });
+    let mut archive = Archive::new(Test {
+        title: settled.title.clone(),
+        journals: std::mem::take(&mut settled.journals),
+        ..test
+    });
     recorder.finish(&mut archive);
     let stored = StoredSnapshot {
         name: LOAD_SNAPSHOT.into(),
@@ -33,7 +37,11 @@ pub async fn record(test: Test, route: Route) -> Result<(Archive, Settled)> {
         screenshot: archive.add_strips(strips),
         fonts: Vec::new(),
     };
-    archive.test.set_baseline(Baseline { source: Source::Live, browser: this_browser().await?, snapshots: vec![stored] });
+    archive.test.set_baseline(Baseline {
+        source: Source::Live,
+        browser: this_browser().await?,
+        snapshots: vec![stored],
+    });
     Ok((archive, settled))
 }
 

@@ -50,13 +50,15 @@ impl Page {
             if api::text(&sender, "tab.cookieStoreId") != store {
                 return JsValue::UNDEFINED;
             }
-            let from_top = api::get(&sender, "frameId") == TOP && api::get(&sender, "tab.openerTabId").is_undefined();
+            let from_top =
+                api::get(&sender, "frameId") == TOP && api::get(&sender, "tab.openerTabId").is_undefined();
             match (serde_json::from_str(&api::text(&message, "notice")), &audience) {
                 (Ok(Notice::Settled(outcome)), _) if from_top => _ = settled.unbounded_send(Ok(outcome)),
                 (Ok(Notice::Loaded(url)), Audience::Proxy(tell)) => tell(url),
                 (Ok(Notice::Worker(url)), Audience::Recorder(recorder)) => recorder.expect_worker(url),
                 (Ok(Notice::Idle { patient }), Audience::Recorder(recorder)) => {
-                    let (recorder, tab) = (recorder.clone(), api::get(&sender, "tab.id").as_f64().unwrap_or_default());
+                    let (recorder, tab) =
+                        (recorder.clone(), api::get(&sender, "tab.id").as_f64().unwrap_or_default());
                     spawn_local(async move {
                         recorder.idle(patient).await;
                         _ = tell(tab, "idle").await;
@@ -101,7 +103,8 @@ impl Drop for Page {
         let Some(container) = self.container.take() else { return };
         // The container's route must outlast its tabs, of which the page may have opened more.
         spawn_local(async move {
-            let tabs = api::call("tabs.query", &[json!({"cookieStoreId": container.id})]).await.unwrap_or_default();
+            let tabs =
+                api::call("tabs.query", &[json!({"cookieStoreId": container.id})]).await.unwrap_or_default();
             for tab in js_sys::Array::from(&tabs) {
                 _ = api::call("tabs.remove", &[json!(api::get(&tab, "id").as_f64())]).await;
             }
@@ -110,7 +113,9 @@ impl Drop for Page {
 }
 
 async fn tell(tab: f64, what: &str) -> Result<()> {
-    api::call("tabs.sendMessage", &[json!(tab), json!({"tell": what}), json!({"frameId": TOP})]).await.map(drop)
+    api::call("tabs.sendMessage", &[json!(tab), json!({"tell": what}), json!({"frameId": TOP})])
+        .await
+        .map(drop)
 }
 
 /// Reads the boxes of a tab whose frames have the content script.

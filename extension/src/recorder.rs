@@ -46,7 +46,8 @@ type Handler = fn(&Rc<Recorder>, &JsValue);
 
 impl Recorder {
     pub fn start(container: &Container) -> Result<Rc<Self>> {
-        let recorder = Rc::new(Self { shim: container.shim.clone(), started: Date::now(), ..Self::default() });
+        let recorder =
+            Rc::new(Self { shim: container.shim.clone(), started: Date::now(), ..Self::default() });
         let events: [(&str, &[&str], Handler); 6] = [
             ("onBeforeRequest", &["blocking", "requestBody"], Self::begin),
             ("onSendHeaders", &["requestHeaders"], |it, event| it.update(event, request_headers)),
@@ -60,7 +61,8 @@ impl Recorder {
             let options = [json!({"urls": ["http://*/*", "https://*/*"]}), json!(extras)];
             let options = &options[..if extras.is_empty() { 1 } else { 2 }];
             let listener = Listener::new(&format!("webRequest.{name}"), options, move |event, _| {
-                if let Some(recorder) = weak.upgrade().filter(|_| api::text(&event, "cookieStoreId") == store) {
+                if let Some(recorder) = weak.upgrade().filter(|_| api::text(&event, "cookieStoreId") == store)
+                {
                     handler(&recorder, &event);
                 }
                 JsValue::UNDEFINED
@@ -99,9 +101,11 @@ impl Recorder {
     pub fn finish(&self, archive: &mut Archive) {
         self.listeners.take();
         self.current.take();
-        for Hop { mut exchange, upload, body, .. } in self.hops.take().into_iter().filter(|hop| !hop.internal) {
+        for Hop { mut exchange, upload, body, .. } in self.hops.take().into_iter().filter(|hop| !hop.internal)
+        {
             let mut store = |bytes: Vec<u8>| (!bytes.is_empty()).then(|| archive.add_blob(bytes));
-            exchange.request.body = store(upload::bytes(&upload, exchange.request.headers.get("content-type").unwrap_or("")));
+            exchange.request.body =
+                store(upload::bytes(&upload, exchange.request.headers.get("content-type").unwrap_or("")));
             if let Some(response) = &mut exchange.response {
                 response.body = store(body);
             }
@@ -144,10 +148,21 @@ impl Recorder {
         self.update(event, |earlier, _| kind = earlier.exchange.kind);
         let url = api::text(event, "url").split('#').next().unwrap_or_default().to_owned();
         let request = Request { method: api::text(event, "method"), url, ..Request::default() };
-        let exchange = Exchange { kind, request, ending: Ending::Open, started_ms: self.elapsed(), ..Exchange::default() };
+        let exchange = Exchange {
+            kind,
+            request,
+            ending: Ending::Open,
+            started_ms: self.elapsed(),
+            ..Exchange::default()
+        };
 
         let index = self.hops.borrow().len();
-        self.hops.borrow_mut().push(Hop { exchange, upload: api::get(event, "requestBody"), body: Vec::new(), internal: false });
+        self.hops.borrow_mut().push(Hop {
+            exchange,
+            upload: api::get(event, "requestBody"),
+            body: Vec::new(),
+            internal: false,
+        });
         self.current.borrow_mut().insert(api::text(event, "requestId"), index);
         if let Ok(filter) = api::start("webRequest.filterResponseData", &[api::get(event, "requestId")]) {
             tap(filter, Rc::downgrade(self), index);
@@ -209,7 +224,9 @@ fn tap(filter: JsValue, recorder: Weak<Recorder>, index: usize) {
             return;
         }
         let chunk = Uint8Array::new(&data);
-        if let Some(hop) = hop.filter(|hop| hop.body.len() as u64 + u64::from(chunk.length()) <= MAX_ENTRY_BYTES) {
+        if let Some(hop) =
+            hop.filter(|hop| hop.body.len() as u64 + u64::from(chunk.length()) <= MAX_ENTRY_BYTES)
+        {
             hop.body.extend(chunk.to_vec());
         }
         if !is_worker {
@@ -233,7 +250,10 @@ fn request_headers(hop: &mut Hop, event: &JsValue) {
 fn headers(list: &JsValue) -> Headers {
     let lines = list.dyn_ref::<Array>().into_iter().flat_map(Array::iter).flat_map(|header| {
         let name = api::text(&header, "name");
-        api::text(&header, "value").split('\n').map(|value| (name.clone(), value.to_owned())).collect::<Vec<_>>()
+        api::text(&header, "value")
+            .split('\n')
+            .map(|value| (name.clone(), value.to_owned()))
+            .collect::<Vec<_>>()
     });
     Headers(lines.collect())
 }
@@ -243,5 +263,6 @@ fn is_download(response: &Response) -> bool {
     let content_type = header("content-type");
     let shown = ["xml", "json", "script"].iter().any(|it| content_type.contains(it));
     response.status == 200
-        && (header("content-disposition").starts_with("attachment") || (content_type.starts_with("application/") && !shown))
+        && (header("content-disposition").starts_with("attachment")
+            || (content_type.starts_with("application/") && !shown))
 }

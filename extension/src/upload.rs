@@ -14,11 +14,15 @@ pub fn bytes(body: &JsValue, content_type: &str) -> Vec<u8> {
     let Ok(form) = api::get(body, "formData").dyn_into::<Object>() else { return Vec::new() };
     let fields = Object::entries(&form).into_iter().flat_map(|field| {
         let name = api::text(&field, "0");
-        Array::from(&api::get(&field, "1")).into_iter().map(move |value| (name.clone(), value.as_string().unwrap_or_default()))
+        Array::from(&api::get(&field, "1"))
+            .into_iter()
+            .map(move |value| (name.clone(), value.as_string().unwrap_or_default()))
     });
     match content_type.split_once("boundary=") {
         Some((_, boundary)) => fields
-            .map(|(name, value)| format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n"))
+            .map(|(name, value)| {
+                format!("--{boundary}\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{value}\r\n")
+            })
             .chain([format!("--{boundary}--\r\n")])
             .collect::<String>()
             .into_bytes(),

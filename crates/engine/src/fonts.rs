@@ -19,7 +19,10 @@ pub async fn in_use(firefox: &mut Firefox, snapshot: &Snapshot) -> Result<Vec<Fo
         }
     }
     let is_web_font = |name: &str| {
-        snapshot.web_fonts.iter().any(|font| font.loaded && font.family.eq_ignore_ascii_case(name.trim_matches([' ', '"'])))
+        snapshot
+            .web_fonts
+            .iter()
+            .any(|font| font.loaded && font.family.eq_ignore_ascii_case(name.trim_matches([' ', '"'])))
     };
     let samples: Vec<(String, String)> = characters
         .into_iter()
@@ -27,25 +30,42 @@ pub async fn in_use(firefox: &mut Firefox, snapshot: &Snapshot) -> Result<Vec<Fo
         .map(|(family, all)| (family.into(), all.iter().step_by(all.len().div_ceil(MAX_SAMPLE)).collect()))
         .collect();
     let resolved = firefox.resolve_fonts(&samples).await?;
-    Ok(samples.into_iter().zip(resolved).map(|((font_family, _), resolved)| FontUse { font_family, resolved }).collect())
+    Ok(samples
+        .into_iter()
+        .zip(resolved)
+        .map(|((font_family, _), resolved)| FontUse { font_family, resolved })
+        .collect())
 }
 
 /// The fonts that this machine lacks, if every cause is a box with text that the baseline drew in one of them.
-pub fn missing_for(causes: &[Cause], baseline: &Snapshot, used: &[FontUse], installed: &[String]) -> BTreeSet<String> {
+pub fn missing_for(
+    causes: &[Cause],
+    baseline: &Snapshot,
+    used: &[FontUse],
+    installed: &[String],
+) -> BTreeSet<String> {
     let is_missing = |name: &&String| !installed.iter().any(|it| it.eq_ignore_ascii_case(name));
-    let lacking: BTreeMap<_, Vec<_>> =
-        used.iter().map(|it| (it.font_family.as_str(), it.resolved.iter().filter(is_missing).collect())).collect();
+    let lacking: BTreeMap<_, Vec<_>> = used
+        .iter()
+        .map(|it| (it.font_family.as_str(), it.resolved.iter().filter(is_missing).collect()))
+        .collect();
 
     let mut blamed = BTreeSet::new();
     for cause in causes {
         // A style that changed is not the work of a missing font.
-        let Some(start) = cause.before.as_ref().filter(|_| cause.after.is_some() && !restyled(cause)).map(|it| it.index) else {
+        let Some(start) =
+            cause.before.as_ref().filter(|_| cause.after.is_some() && !restyled(cause)).map(|it| it.index)
+        else {
             return BTreeSet::new();
         };
         let inside = baseline.boxes[start as usize + 1..].iter().take_while(|it| it.parent >= start);
         let texts = inside.chain([&baseline.boxes[start as usize]]).filter(|it| it.text != 0);
-        let fonts: BTreeSet<_> =
-            texts.filter_map(|it| lacking.get(baseline.style_of(it, "font-family")?)).flatten().copied().cloned().collect();
+        let fonts: BTreeSet<_> = texts
+            .filter_map(|it| lacking.get(baseline.style_of(it, "font-family")?))
+            .flatten()
+            .copied()
+            .cloned()
+            .collect();
         if fonts.is_empty() {
             return fonts;
         }

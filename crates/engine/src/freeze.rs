@@ -5,7 +5,8 @@ use std::time::Duration;
 use layout_diff::Tolerance;
 use url::Url;
 use webtest_format::{
-    Archive, Baseline, Ending, Environment, Flags, Kind, LOAD_SNAPSHOT, Rules, Size, Snapshot, Source, StoredSnapshot, Test,
+    Archive, Baseline, Ending, Environment, Flags, Kind, LOAD_SNAPSHOT, Rules, Size, Snapshot, Source,
+    StoredSnapshot, Test,
 };
 use webtest_protocol::{ProbeRequest, Route};
 use webtest_results::Requests;
@@ -76,13 +77,15 @@ impl Worker {
     pub async fn freeze(&mut self, url: &str, options: &FreezeOptions) -> Result<Frozen, Error> {
         let parsed = Url::parse(url).ok().filter(|it| matches!(it.scheme(), "http" | "https"));
         let url = parsed.ok_or_else(|| Error::Url(url.into()))?.into();
-        let rules = Rules { ignore: options.ignore.clone(), wait_for: options.wait_for.clone(), ..Rules::default() };
+        let rules =
+            Rules { ignore: options.ignore.clone(), wait_for: options.wait_for.clone(), ..Rules::default() };
         let record = async |firefox: &mut Firefox| {
             let environment = firefox.environment(options.viewport).await?;
             let test = Test { url, rules, environment, frozen_at: crate::now_ms(), ..Test::default() };
             firefox.record(test, Route::Live(options.upstream.0.clone())).await
         };
-        let (mut archive, settled) = self.with_browser(None, options.timeout, record).await.map_err(advise)?;
+        let (mut archive, settled) =
+            self.with_browser(None, options.timeout, record).await.map_err(advise)?;
         if !options.keep_secrets {
             archive.redact(crate::random())?;
         }
@@ -97,8 +100,9 @@ impl Worker {
             is_blank(&replayed).then(|| "The page is blank.".into()),
             never_matched(&settled, &archive),
             (fidelity < MIN_FIDELITY).then(|| infidelity(&live, &replayed, &requests, &archive.test)),
-            (measured.unstable as f64 > (1.0 - MIN_FIDELITY) * measured.boxes as f64)
-                .then(|| "Too much of the page differs from one replay to the next, and would go unchecked.".into()),
+            (measured.unstable as f64 > (1.0 - MIN_FIDELITY) * measured.boxes as f64).then(|| {
+                "Too much of the page differs from one replay to the next, and would go unchecked.".into()
+            }),
         ];
         let notes = [busy_note(&settled), failures_note(&archive.test)];
         let [problems, notes] = [&problems[..], &notes].map(|it| it.iter().flatten().cloned().collect());
@@ -106,11 +110,19 @@ impl Worker {
     }
 
     /// Sets the archive's replayed baseline for this engine and platform.
-    pub async fn rebaseline(&mut self, archive: &mut Archive, options: &ReplayOptions) -> Result<Measured, Error> {
+    pub async fn rebaseline(
+        &mut self,
+        archive: &mut Archive,
+        options: &ReplayOptions,
+    ) -> Result<Measured, Error> {
         Ok(Measured::of(&self.measure(archive, options).await?.0))
     }
 
-    async fn measure(&mut self, archive: &mut Archive, options: &ReplayOptions) -> Result<(Snapshot, Requests), Error> {
+    async fn measure(
+        &mut self,
+        archive: &mut Archive,
+        options: &ReplayOptions,
+    ) -> Result<(Snapshot, Requests), Error> {
         let source = &*archive;
         let (test, css) = (&source.test, options.inject_css.as_deref());
         let first = async |firefox: &mut Firefox| {
@@ -158,19 +170,26 @@ fn advise(error: Error) -> Error {
 
 fn http_error(test: &Test) -> Option<String> {
     let documents = test.exchanges.iter().filter(|it| it.kind == Kind::Document);
-    let (url, response) = documents.filter_map(|it| Some((&it.request.url, it.response.as_ref()?))).next_back()?;
+    let (url, response) =
+        documents.filter_map(|it| Some((&it.request.url, it.response.as_ref()?))).next_back()?;
     (response.status >= 400).then(|| format!("{url} answered with HTTP error {}.", response.status))
 }
 
 fn failures_note(test: &Test) -> Option<String> {
-    let failed = test.exchanges.iter().filter(|it| matches!(&it.ending, Ending::Failed(why) if !why.contains("ABORT")));
+    let failed = test
+        .exchanges
+        .iter()
+        .filter(|it| matches!(&it.ending, Ending::Failed(why) if !why.contains("ABORT")));
     let urls = some_of(failed.filter(|it| it.response.is_none()).map(|it| it.request.url.clone()))?;
     Some(format!("These requests failed, and will fail on every replay: {urls}."))
 }
 
 /// Whether nothing but the canvas is painted.
 fn is_blank(snapshot: &Snapshot) -> bool {
-    const PAINTERS: &[&str] = &["img", "svg", "canvas", "video", "iframe", "object", "embed", "input", "button", "select", "textarea", "progress", "meter"];
+    const PAINTERS: &[&str] = &[
+        "img", "svg", "canvas", "video", "iframe", "object", "embed", "input", "button", "select",
+        "textarea", "progress", "meter",
+    ];
     const NO_PAINT: &[(&str, &[&str])] = &[
         ("background-color", &["rgba(0, 0, 0, 0)"]),
         ("background-image", &["none"]),
@@ -180,7 +199,9 @@ fn is_blank(snapshot: &Snapshot) -> bool {
     ];
     !snapshot.boxes.iter().any(|it| {
         let tag = snapshot.str(it.tag);
-        let styled = NO_PAINT.iter().any(|(name, blanks)| snapshot.style_of(it, name).is_some_and(|value| !blanks.contains(&value)));
+        let styled = NO_PAINT
+            .iter()
+            .any(|(name, blanks)| snapshot.style_of(it, name).is_some_and(|value| !blanks.contains(&value)));
         let shown = !it.flags.has(Flags::BOXLESS) && it.rect.width > 0.0 && it.rect.height > 0.0;
         shown && (it.text != 0 || PAINTERS.contains(&tag) || styled && !matches!(tag, "html" | "body"))
     })

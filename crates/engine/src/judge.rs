@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use layout_diff::Diff;
 use webtest_format::{
-    Archive, ArchiveError, Flags, LOAD_SNAPSHOT, Rect, STRIP_HEIGHT, Screenshot, Snapshot, Source, StoredSnapshot,
+    Archive, ArchiveError, Flags, LOAD_SNAPSHOT, Rect, STRIP_HEIGHT, Screenshot, Snapshot, Source,
+    StoredSnapshot,
 };
 use webtest_protocol::{ProbeRequest, Settled};
 use webtest_results::{BaselineUsed, Requests, Screenshots, TestResult, Verdict};
@@ -31,8 +32,17 @@ impl Worker {
         let test = &archive.test;
         let ignored = [test.rules.ignore.as_slice(), &options.ignore].concat();
         let result = TestResult { url: test.url.clone(), ignored, ..TestResult::default() };
-        let mut attempt = Attempt { archive, options, judgement: Judgement { result, ..Judgement::default() }, lap: Instant::now() };
-        let outcome = self.with_browser(Some(&test.environment), options.timeout, async |firefox| attempt.run(firefox).await).await;
+        let mut attempt = Attempt {
+            archive,
+            options,
+            judgement: Judgement { result, ..Judgement::default() },
+            lap: Instant::now(),
+        };
+        let outcome = self
+            .with_browser(Some(&test.environment), options.timeout, async |firefox| {
+                attempt.run(firefox).await
+            })
+            .await;
 
         let mut judgement = attempt.judgement;
         if let Err(error) = outcome {
@@ -68,7 +78,9 @@ impl Attempt<'_> {
         result.baseline = Some(BaselineUsed { source: baseline.source, browser: baseline.browser.clone() });
         (result.boxes, result.unstable) = (before.boxes.len(), count_unstable(&before));
         if baseline.source == Source::Live {
-            result.notes.push("Unverified: the baseline was seen on the live site, and no replay has confirmed it.".into());
+            result.notes.push(
+                "Unverified: the baseline was seen on the live site, and no replay has confirmed it.".into(),
+            );
         }
 
         let proxy = ReplayProxy::start(archive).await?;
@@ -94,9 +106,15 @@ impl Attempt<'_> {
     }
 
     /// Finds the causes of a difference, and which of them can be seen.
-    async fn explain(&mut self, firefox: &mut Firefox, before: &Snapshot, stored: &StoredSnapshot) -> Result<(), Error> {
+    async fn explain(
+        &mut self,
+        firefox: &mut Firefox,
+        before: &Snapshot,
+        stored: &StoredSnapshot,
+    ) -> Result<(), Error> {
         let result = &mut self.judgement.result;
-        let request = ProbeRequest { properties: before.properties.clone(), ..ProbeRequest::full(&result.ignored) };
+        let request =
+            ProbeRequest { properties: before.properties.clone(), ..ProbeRequest::full(&result.ignored) };
         let after = firefox.probe(request).await?;
         let mut diff = layout_diff::compare(before, &after, self.options.tolerance);
 
@@ -107,7 +125,8 @@ impl Attempt<'_> {
         diff.confirm(&then, &now);
 
         (result.causes, result.invisible) = (diff.causes, diff.invisible);
-        self.judgement.screenshots = (!result.causes.is_empty()).then_some(Screenshots { before: then, after: now });
+        self.judgement.screenshots =
+            (!result.causes.is_empty()).then_some(Screenshots { before: then, after: now });
         Ok(())
     }
 
@@ -121,9 +140,15 @@ impl Attempt<'_> {
     }
 
     /// A failure that a missing font explains says nothing about the browser.
-    async fn excuse(&mut self, firefox: &mut Firefox, before: &Snapshot, stored: &StoredSnapshot) -> Result<(), Error> {
+    async fn excuse(
+        &mut self,
+        firefox: &mut Firefox,
+        before: &Snapshot,
+        stored: &StoredSnapshot,
+    ) -> Result<(), Error> {
         let result = &mut self.judgement.result;
-        let missing = fonts::missing_for(&result.causes, before, &stored.fonts, &firefox.installed_fonts().await?);
+        let missing =
+            fonts::missing_for(&result.causes, before, &stored.fonts, &firefox.installed_fonts().await?);
         if !missing.is_empty() {
             let names = Vec::from_iter(missing).join(", ");
             result.verdict = Verdict::Error;
@@ -143,11 +168,16 @@ fn wanted_strips(diff: &Diff, before: &Snapshot, after: &Snapshot) -> Vec<u32> {
         return all;
     }
     let touched = |area: Rect| {
-        all.iter().copied().filter(move |&top| area.bottom() >= top as f32 && area.y < (top + STRIP_HEIGHT) as f32)
+        all.iter()
+            .copied()
+            .filter(move |&top| area.bottom() >= top as f32 && area.y < (top + STRIP_HEIGHT) as f32)
     };
-    let causes = diff.causes.iter().flat_map(|cause| [&cause.before, &cause.after]).flatten().map(|state| state.rect);
+    let causes =
+        diff.causes.iter().flat_map(|cause| [&cause.before, &cause.after]).flatten().map(|state| state.rect);
     let mut wanted = Vec::new();
-    for top in causes.flat_map(|area| touched(area).take(1)).chain(diff.regions().into_iter().flat_map(touched)) {
+    for top in
+        causes.flat_map(|area| touched(area).take(1)).chain(diff.regions().into_iter().flat_map(touched))
+    {
         if wanted.len() < MAX_STRIPS && !wanted.contains(&top) {
             wanted.push(top);
         }
@@ -155,7 +185,12 @@ fn wanted_strips(diff: &Diff, before: &Snapshot, after: &Snapshot) -> Vec<u32> {
     wanted
 }
 
-fn stored_screenshot(archive: &Archive, stored: &StoredSnapshot, boxes: &Snapshot, tops: &[u32]) -> Result<Screenshot, ArchiveError> {
+fn stored_screenshot(
+    archive: &Archive,
+    stored: &StoredSnapshot,
+    boxes: &Snapshot,
+    tops: &[u32],
+) -> Result<Screenshot, ArchiveError> {
     let tiles = stored.screenshot.iter().filter(|tile| tops.contains(&tile.top));
     Ok(Screenshot { page: boxes.page, strips: archive.strips(tiles)? })
 }

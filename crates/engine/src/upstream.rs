@@ -23,7 +23,8 @@ impl Upstream {
             setting.map(|(name, value)| parse(&value).map_err(|why| format!("${name}: {why}"))).transpose()
         };
         let (_, except) = variable("no_proxy").unwrap_or_default();
-        let except = except.split([',', ' ']).filter(|host| !host.is_empty()).map(str::to_lowercase).collect();
+        let except =
+            except.split([',', ' ']).filter(|host| !host.is_empty()).map(str::to_lowercase).collect();
         Ok(Self(Proxies { http: proxy("http_proxy")?, https: proxy("https_proxy")?, except }))
     }
 }

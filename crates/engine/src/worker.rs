@@ -30,7 +30,12 @@ pub struct ReplayOptions {
 
 impl Default for ReplayOptions {
     fn default() -> Self {
-        Self { inject_css: None, tolerance: Tolerance::default(), ignore: Vec::new(), timeout: Duration::from_secs(60) }
+        Self {
+            inject_css: None,
+            tolerance: Tolerance::default(),
+            ignore: Vec::new(),
+            timeout: Duration::from_secs(60),
+        }
     }
 }
 
@@ -60,7 +65,8 @@ impl Worker {
             Some(firefox) => firefox,
             None => Firefox::start(&self.options, environment).await?,
         };
-        let outcome = tokio::time::timeout(patience, job(&mut firefox)).await.unwrap_or(Err(Error::Timeout(patience)));
+        let outcome =
+            tokio::time::timeout(patience, job(&mut firefox)).await.unwrap_or(Err(Error::Timeout(patience)));
         match outcome {
             Ok(_) => self.firefox = Some(firefox),
             Err(_) => self.last_logs = firefox.logs(),

@@ -19,7 +19,10 @@ impl Census {
     pub fn take(root: &Node) -> Self {
         let mut census = Self::default();
         for element in dom::select(root, "*").unwrap_or_default() {
-            *census.0.entry([dom::local_name(&element), dom::id(&element), dom::class(&element)]).or_default() += 1;
+            *census
+                .0
+                .entry([dom::local_name(&element), dom::id(&element), dom::class(&element)])
+                .or_default() += 1;
         }
         census
     }
@@ -27,7 +30,8 @@ impl Census {
     pub fn count(self, strings: &[String]) -> Counts {
         let mut counts = FxHashMap::default();
         for ([tag, id, class], elements) in self.0 {
-            let classes = strings[class as usize].split_ascii_whitespace().chain([""]).map(|name| (tag, name));
+            let classes =
+                strings[class as usize].split_ascii_whitespace().chain([""]).map(|name| (tag, name));
             for (tag, name) in classes.chain([(ANY_TAG, strings[id as usize].as_str())]) {
                 *counts.entry((tag, name.to_ascii_lowercase())).or_default() += elements;
             }
@@ -40,7 +44,9 @@ impl Counts {
     pub fn flag(&self, element: &mut LayoutBox, strings: &[String]) {
         let unique = |tag, name: &str| self.0.get(&(tag, name.to_ascii_lowercase())) == Some(&1);
         let class = strings[element.class as usize].split_ascii_whitespace().next().unwrap_or_default();
-        element.flags.set(Flags::UNIQUE_ID, element.id != 0 && unique(ANY_TAG, &strings[element.id as usize]));
+        element
+            .flags
+            .set(Flags::UNIQUE_ID, element.id != 0 && unique(ANY_TAG, &strings[element.id as usize]));
         element.flags.set(Flags::UNIQUE_NAME, unique(element.tag, class));
     }
 }

@@ -35,7 +35,8 @@ impl Styles {
             "padding" if request.quick => Column::WithoutBoxes,
             _ => Column::Always,
         };
-        let columns: Vec<_> = request.properties.iter().map(|name| (dom::intern(name), column(name))).collect();
+        let columns: Vec<_> =
+            request.properties.iter().map(|name| (dom::intern(name), column(name))).collect();
         let unknown = vec![0; columns.len()];
         Self { columns, rows: FxHashMap::from_iter([(unknown, 0)]), row: Vec::new() }
     }

@@ -99,7 +99,8 @@ pub fn read(request: &ProbeRequest) -> Result<Reading, String> {
             Some(_) => None,
             None => {
                 if let Some(element) = &level.element {
-                    walk.reading.snapshot.boxes[level.index as usize].style = walk.styles.read(element, level.contents);
+                    walk.reading.snapshot.boxes[level.index as usize].style =
+                        walk.styles.read(element, level.contents);
                 }
                 levels.pop();
                 None
@@ -136,12 +137,19 @@ impl Children {
 
 impl Walk<'_> {
     /// `corner` is that of a same-origin frame's content box.
-    fn enter_document(&mut self, document: &Node, parent: u32, corner: Option<(f64, f64)>) -> Result<Level, String> {
+    fn enter_document(
+        &mut self,
+        document: &Node,
+        parent: u32,
+        corner: Option<(f64, f64)>,
+    ) -> Result<Level, String> {
         let metrics = dom::metrics(document);
-        let [width, height, scroll_x, scroll_y, page_width, page_height] = std::array::from_fn(|at| metrics[at]);
+        let [width, height, scroll_x, scroll_y, page_width, page_height] =
+            std::array::from_fn(|at| metrics[at]);
         let snapshot = &mut self.reading.snapshot;
         if corner.is_none() {
-            snapshot.page = Size { width: page_width.max(width) as u32, height: page_height.max(height) as u32 };
+            snapshot.page =
+                Size { width: page_width.max(width) as u32, height: page_height.max(height) as u32 };
         }
         for face in dom::font_faces(document).chunks_exact(2) {
             let family = dom::string(face[0]).trim_matches('"').to_owned();
@@ -156,12 +164,18 @@ impl Walk<'_> {
         let (x, y) = corner.unwrap_or_default();
         let rect = Rect { x: x as f32, y: y as f32, width: width as f32, height: height as f32 };
         let tag = dom::intern(DOCUMENT);
-        let index = self.push(LayoutBox { parent, dom_parent: parent, tag, rect, ..LayoutBox::default() }, scope);
+        let index =
+            self.push(LayoutBox { parent, dom_parent: parent, tag, rect, ..LayoutBox::default() }, scope);
         let (contents, children) = (Contents::default(), Children::of(document));
         Ok(Level { index, element: None, contents, children, scope, dom_parent: index, in_shadow: false })
     }
 
-    fn enter_scope(&mut self, root: &Node, host: Option<(u32, usize)>, origin: (f64, f64)) -> Result<usize, String> {
+    fn enter_scope(
+        &mut self,
+        root: &Node,
+        host: Option<(u32, usize)>,
+        origin: (f64, f64),
+    ) -> Result<usize, String> {
         for selector in &self.request.ignore {
             let invalid = || ["`", selector, "` is not a valid selector"].concat();
             for element in dom::select(root, selector).ok_or_else(invalid)? {
@@ -277,7 +291,9 @@ impl Walk<'_> {
     fn content_corner(&self, index: u32, frame: Option<&Node>) -> (f64, f64) {
         let rect = self.reading.snapshot.boxes[index as usize].rect;
         let inset = |properties: [&str; 2]| -> f64 {
-            let pixels = |property| frame.and_then(|it| style_of(it, property).strip_suffix("px")?.parse::<f64>().ok());
+            let pixels = |property| {
+                frame.and_then(|it| style_of(it, property).strip_suffix("px")?.parse::<f64>().ok())
+            };
             properties.into_iter().filter_map(pixels).sum()
         };
         (
@@ -292,7 +308,8 @@ impl Walk<'_> {
         snapshot.properties.clone_from(&self.request.properties);
         snapshot.styles = self.styles.into_rows();
         snapshot.strings = (0..dom::string_count()).map(dom::string).collect();
-        let counts: Vec<_> = self.scopes.into_iter().map(|scope| scope.census.count(&snapshot.strings)).collect();
+        let counts: Vec<_> =
+            self.scopes.into_iter().map(|scope| scope.census.count(&snapshot.strings)).collect();
         for (index, scope) in self.scope_of.into_iter().enumerate() {
             let it = snapshot.boxes[index];
             if it.tag == self.text_tag {

@@ -11,13 +11,22 @@ pub const CONTROL_FILE: &str = "control.txt";
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Command {
     /// Loads the live page that a test with no traffic describes. The payload is the archive.
-    Record { test: Test, route: Route },
+    Record {
+        test: Test,
+        route: Route,
+    },
     /// Loads a test through the replay proxy on this port, and keeps the page open.
-    Open { test: Test, port: u16 },
+    Open {
+        test: Test,
+        port: u16,
+    },
     /// The payload is the open page's encoded snapshot.
     Probe(ProbeRequest),
     /// The payload is a PNG of the strip of the open page that starts at `top`.
-    Capture { page: Size, top: u32 },
+    Capture {
+        page: Size,
+        top: u32,
+    },
     /// Lets the open page go on in real time.
     Resume,
     Close,

@@ -69,7 +69,8 @@ impl FrameSlot {
             }
         }
 
-        let [strings, styles, fragments] = [page.strings.len(), page.styles.len(), page.fragments.len()].map(|n| n as u32);
+        let [strings, styles, fragments] =
+            [page.strings.len(), page.styles.len(), page.fragments.len()].map(|n| n as u32);
         let text = |index: u32| if index == 0 { 0 } else { index + strings };
         let place = |rect: Rect| match rect == Rect::default() {
             true => rect,

@@ -34,7 +34,8 @@ pub struct Proxy {
 impl Proxies {
     /// The proxy for a URL's scheme and host, or `None` to go direct.
     pub fn choose(&self, scheme: &str, host: &str) -> Option<&Proxy> {
-        let direct = ["localhost", "127.0.0.0/8", "[::1]"].into_iter().chain(self.except.iter().map(String::as_str));
+        let direct =
+            ["localhost", "127.0.0.0/8", "[::1]"].into_iter().chain(self.except.iter().map(String::as_str));
         if direct.into_iter().any(|pattern| covers(pattern, host)) {
             return None;
         }
@@ -63,7 +64,9 @@ mod tests {
         let proxy = Proxy { kind: "http".into(), host: "proxy.test".into(), port: 3128, login: None };
         let except = vec![".inside.test".into(), "10.0.0.0/8".into()];
         let proxies = Proxies { http: Some(proxy), https: None, except };
-        for host in ["localhost", "app.localhost", "127.0.0.2", "[::1]", "inside.test", "a.inside.test", "10.1.2.3"] {
+        for host in
+            ["localhost", "app.localhost", "127.0.0.2", "[::1]", "inside.test", "a.inside.test", "10.1.2.3"]
+        {
             assert_eq!(proxies.choose("http", host), None, "{host}");
         }
         for host in ["notinside.test", "11.0.0.1", "localhost.test"] {

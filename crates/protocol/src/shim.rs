@@ -27,7 +27,9 @@ pub enum Notice {
     /// This URL is about to be requested as a worker's script.
     Worker(String),
     /// Asks to be told `idle` once no request is in flight. If `patient`, one may be just starting.
-    Idle { patient: bool },
+    Idle {
+        patient: bool,
+    },
     Settled(Settled),
 }
 

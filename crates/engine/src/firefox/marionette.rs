@@ -24,7 +24,8 @@ struct Failure {
 impl Marionette {
     /// Connects once the Firefox of this profile listens.
     pub async fn connect(profile: &Path) -> Result<Self, Error> {
-        let announced = || std::fs::read_to_string(profile.join("MarionetteActivePort")).ok()?.trim().parse::<u16>().ok();
+        let announced =
+            || std::fs::read_to_string(profile.join("MarionetteActivePort")).ok()?.trim().parse::<u16>().ok();
         let port = loop {
             match announced() {
                 Some(port) => break port,
@@ -43,14 +44,16 @@ impl Marionette {
         let message = json!([0, self.last_id, command, parameters]).to_string();
         let sent = self.stream.write_all(format!("{}:{message}", message.len()).as_bytes()).await;
         sent.map_err(|_| super::BROWSER_CRASHED)?;
-        let (_, _, failure, result): (u8, u32, Option<Failure>, Value) = serde_json::from_slice(&self.read().await?)?;
+        let (_, _, failure, result): (u8, u32, Option<Failure>, Value) =
+            serde_json::from_slice(&self.read().await?)?;
         failure.map_or(Ok(result), |failure| Err(Error::Browser(format!("{command}: {}", failure.message))))
     }
 
     /// Runs a function body in the `chrome` or `content` context.
     pub async fn run(&mut self, context: &str, script: &str, args: Value) -> Result<Value, Error> {
         self.call("Marionette:SetContext", json!({"value": context})).await?;
-        Ok(self.call("WebDriver:ExecuteScript", json!({"script": script, "args": args})).await?["value"].take())
+        Ok(self.call("WebDriver:ExecuteScript", json!({"script": script, "args": args})).await?["value"]
+            .take())
     }
 
     async fn read(&mut self) -> Result<Vec<u8>, Error> {

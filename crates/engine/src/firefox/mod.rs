@@ -53,7 +53,8 @@ impl Firefox {
         let program = find_browser(options.program.as_deref())?;
         let failed = |why: String| Error::Start { program: program.clone(), why };
         let door = Door::open().await?;
-        let mut process = launch(&program, options, environment, &door).map_err(|error| failed(error.to_string()))?;
+        let mut process =
+            launch(&program, options, environment, &door).map_err(|error| failed(error.to_string()))?;
 
         let profile = process.folder().to_owned();
         let connected = tokio::select! {
@@ -69,7 +70,8 @@ impl Firefox {
         let (identity, marionette, control) = connected.map_err(failed)?;
 
         // With no size yet, the first page sets one.
-        let environment = Environment { viewport: Size::default(), ..environment.cloned().unwrap_or_default() };
+        let environment =
+            Environment { viewport: Size::default(), ..environment.cloned().unwrap_or_default() };
         let mut firefox = Self { identity, environment, user_sheet: None, marionette, control, process };
         firefox.chrome::<()>("prepare", json!([AUTHORITY.certificate(), CRASH_MARK])).await?;
         Ok(firefox)
@@ -138,7 +140,12 @@ impl Firefox {
     }
 
     /// Loads a test from its proxy, and waits until it has settled.
-    pub async fn open(&mut self, test: &Test, proxy: &ReplayProxy, css: Option<&str>) -> Result<Settled, Error> {
+    pub async fn open(
+        &mut self,
+        test: &Test,
+        proxy: &ReplayProxy,
+        css: Option<&str>,
+    ) -> Result<Settled, Error> {
         self.dress(test.environment.viewport, css).await?;
         let test = Test { exchanges: Vec::new(), baselines: Vec::new(), ..test.clone() };
         Ok(self.command(Command::Open { test, port: proxy.port }, Some(proxy)).await?.settled)
@@ -171,14 +178,21 @@ impl Firefox {
     pub fn logs(&self) -> Vec<(String, Vec<u8>)> {
         let log = self.process.log();
         let is_console = |line: &&[u8]| line.starts_with(b"console.") || line.starts_with(b"JavaScript ");
-        let console = log.split_inclusive(|&byte| byte == b'\n').filter(is_console).flatten().copied().collect();
+        let console =
+            log.split_inclusive(|&byte| byte == b'\n').filter(is_console).flatten().copied().collect();
         let dumps = fs::read_dir(self.process.folder().join("minidumps")).into_iter().flatten().flatten();
-        let dumps = dumps.filter_map(|dump| Some((dump.file_name().into_string().ok()?, fs::read(dump.path()).ok()?)));
+        let dumps = dumps
+            .filter_map(|dump| Some((dump.file_name().into_string().ok()?, fs::read(dump.path()).ok()?)));
         [("console.log".into(), console), ("browser.log".into(), log)].into_iter().chain(dumps).collect()
     }
 }
 
-fn launch(program: &Path, options: &BrowserOptions, given: Option<&Environment>, door: &Door) -> io::Result<Process> {
+fn launch(
+    program: &Path,
+    options: &BrowserOptions,
+    given: Option<&Environment>,
+    door: &Door,
+) -> io::Result<Process> {
     let folder = tempfile::Builder::new().prefix("webtest-").tempdir()?;
     let profile = folder.path();
     let environment = given.cloned().unwrap_or_default();
@@ -193,7 +207,8 @@ fn launch(program: &Path, options: &BrowserOptions, given: Option<&Environment>,
     command.args(["--marionette", "--no-remote", "--profile"]).arg(profile);
     command.args((!options.headed).then_some("--headless"));
     command.envs(
-        ["MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "MOZ_REMOTE_SETTINGS_DEVTOOLS", "MOZ_CRASHREPORTER_NO_REPORT"].map(|name| (name, "1")),
+        ["MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "MOZ_REMOTE_SETTINGS_DEVTOOLS", "MOZ_CRASHREPORTER_NO_REPORT"]
+            .map(|name| (name, "1")),
     );
     command.env("MOZ_CRASHREPORTER_DATA_DIRECTORY", profile);
     command.env("MOZ_HEADLESS_WIDTH", environment.screen.width.to_string());
@@ -205,12 +220,24 @@ fn launch(program: &Path, options: &BrowserOptions, given: Option<&Environment>,
     Process::spawn(command, folder)
 }
 
-async fn connect(profile: &Path, options: &BrowserOptions, door: Door) -> Result<(Browser, Marionette, Control), Error> {
+async fn connect(
+    profile: &Path,
+    options: &BrowserOptions,
+    door: Door,
+) -> Result<(Browser, Marionette, Control), Error> {
     let mut marionette = Marionette::connect(profile).await?;
-    let session = marionette.call("WebDriver:NewSession", json!({"acceptInsecureCerts": options.insecure})).await?;
+    let session =
+        marionette.call("WebDriver:NewSession", json!({"acceptInsecureCerts": options.insecure})).await?;
     let version = session["capabilities"]["browserVersion"].as_str().unwrap_or_default().to_owned();
-    if version.split('.').next().and_then(|major| major.parse().ok()).is_some_and(|major: u32| major < OLDEST_VERSION) {
-        return Err(Error::Browser(format!("it is version {version}, and webtest needs {OLDEST_VERSION} or later")));
+    if version
+        .split('.')
+        .next()
+        .and_then(|major| major.parse().ok())
+        .is_some_and(|major: u32| major < OLDEST_VERSION)
+    {
+        return Err(Error::Browser(format!(
+            "it is version {version}, and webtest needs {OLDEST_VERSION} or later"
+        )));
     }
     marionette.call("Addon:Install", json!({"path": profile.join("add-on"), "temporary": true})).await?;
     let identity = Browser { engine: "firefox".into(), platform: std::env::consts::OS.into(), version };

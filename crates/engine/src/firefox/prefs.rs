@@ -17,13 +17,15 @@ impl FromStr for Pref {
 
     /// `true`, `false` and whole numbers have their type. Anything else, and anything in quotes, is a string.
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, value) = text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("expected NAME=VALUE")?;
+        let (name, value) =
+            text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("expected NAME=VALUE")?;
         let (name, value) = (name.trim().to_owned(), value.trim());
-        let typed = serde_json::from_str(value).ok().filter(|it: &Value| it.is_boolean() || it.is_string() || it.is_i64());
+        let typed = serde_json::from_str(value)
+            .ok()
+            .filter(|it: &Value| it.is_boolean() || it.is_string() || it.is_i64());
         Ok(Self { name, value: typed.unwrap_or_else(|| value.into()) })
     }
 }
-
 
 /// The text of `user.js`. `dead_end` is a port that answers no request.
 pub fn user_js(profile: &Path, dead_end: u16, environment: &Environment, users: &[Pref]) -> String {

@@ -89,7 +89,11 @@ impl Server {
         Box::pin(async move {
             let mut builder = auto::Builder::new(self.clone());
             builder.http1().auto_date_header(false).title_case_headers(true).max_headers(1000);
-            builder.http2().auto_date_header(false).max_header_list_size(1 << 20).max_concurrent_streams(None);
+            builder
+                .http2()
+                .auto_date_header(false)
+                .max_header_list_size(1 << 20)
+                .max_concurrent_streams(None);
             let service = service_fn(move |request| self.clone().handle(request, origin.clone()));
             _ = builder.serve_connection_with_upgrades(TokioIo::new(stream), service).await;
         })
@@ -111,7 +115,10 @@ impl Server {
     async fn tunnel(self, request: Request<Incoming>) -> io::Result<()> {
         let target = request.uri().authority().cloned().ok_or(io::ErrorKind::InvalidInput)?;
         let origin = |scheme, usual_port| {
-            Some(format!("{scheme}://{}", target.as_str().strip_suffix(usual_port).unwrap_or(target.as_str())))
+            Some(format!(
+                "{scheme}://{}",
+                target.as_str().strip_suffix(usual_port).unwrap_or(target.as_str())
+            ))
         };
         let upgraded = hyper::upgrade::on(request).await.map_err(io::Error::other)?;
         let mut stream = BufReader::new(TokioIo::new(upgraded));

@@ -13,7 +13,7 @@ use hyper::{
     Request, Response, StatusCode,
     body::{Frame, Incoming},
     ext::ReasonPhrase,
-    header::{HeaderName, HeaderValue},
+    header::{HeaderName, HeaderValue, LOCATION},
 };
 use replay::{Answer, Replayer};
 use tokio::sync::RwLock;
@@ -63,12 +63,23 @@ impl Site {
         drop(self.busy.write().await);
     }
 
-    /// An error makes hyper drop the connection, which the page sees as a network failure.
     pub async fn respond(&self, url: String, request: Request<Incoming>) -> io::Result<Response<Body>> {
         let (head, body) = request.into_parts();
-        let body = Limited::new(body, MAX_ENTRY_BYTES as usize).collect().await.map_err(io::Error::other)?.to_bytes();
-        let lines = head.headers.iter().map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
-        let request = replay::Incoming { method: head.method.as_str(), url: &url, headers: &Headers(lines.collect()), body: &body };
+        let body = Limited::new(body, MAX_ENTRY_BYTES as usize)
+            .collect()
+            .await
+            .map_err(io::Error::other)?
+            .to_bytes();
+        let lines = head
+            .headers
+            .iter()
+            .map(|(name, value)| (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into()));
+        let request = replay::Incoming {
+            method: head.method.as_str(),
+            url: &url,
+            headers: &Headers(lines.collect()),
+            body: &body,
+        };
         let Some(answer) = self.look_up(&request) else {
             let mut miss = Response::default();
             *miss.status_mut() = StatusCode::NOT_FOUND;
@@ -81,7 +92,7 @@ impl Site {
         }
         self.turns.wait(&url, &exchange.request.url).await;
         let _busy = self.busy.read().await;
-        let status = StatusCode::from_u16(answer.status).map_err(io::Error::other)?;
+        let Ok(status) = StatusCode::from_u16(answer.status) else { return network_error() };
         let bytes = self.body(exchange, &answer).map_err(|error| {
             self.ledger().damage = Some(error);
             io::ErrorKind::InvalidData
@@ -92,7 +103,9 @@ impl Site {
         let mut response = Response::new(stream_of(bytes, recorded.is_some() && stays_open(exchange)));
         *response.status_mut() = status;
         for (name, value) in answer.headers.0 {
-            if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), HeaderValue::from_bytes(&header_bytes(&value))) {
+            if let (Ok(name), Ok(value)) =
+                (HeaderName::try_from(name), HeaderValue::from_bytes(&header_bytes(&value)))
+            {
                 _ = response.headers_mut().try_append(name, value);
             }
         }
@@ -113,7 +126,11 @@ impl Site {
         if !answer.as_ref().is_some_and(|it| it.exact) && requests.inexact.len() < MAX_LISTED {
             let exchange = answer.as_ref().map(|it| &self.archive.test.exchanges[it.exchange]);
             let answered_by = exchange.map(|it| (it.request.url.clone(), it.kind));
-            requests.inexact.push(InexactRequest { method: request.method.into(), url: request.url.into(), answered_by });
+            requests.inexact.push(InexactRequest {
+                method: request.method.into(),
+                url: request.url.into(),
+                answered_by,
+            });
         }
         answer
     }
@@ -132,9 +149,18 @@ fn stays_open(exchange: &Exchange) -> bool {
     exchange.ending == Ending::Open && exchange.kind == Kind::Fetch
 }
 
+/// A dropped connection would be retried ten times. A redirect to two places is a network error at once.
+fn network_error() -> io::Result<Response<Body>> {
+    let redirect =
+        Response::builder().status(StatusCode::FOUND).header(LOCATION, "/a").header(LOCATION, "/b");
+    redirect.body(Body::default()).map_err(io::Error::other)
+}
+
 fn stream_of(bytes: Bytes, endless: bool) -> Body {
     match endless {
-        true => StreamBody::new(stream::iter([Ok(Frame::data(bytes))]).chain(stream::pending())).boxed_unsync(),
+        true => {
+            StreamBody::new(stream::iter([Ok(Frame::data(bytes))]).chain(stream::pending())).boxed_unsync()
+        }
         false => Full::new(bytes).map_err(|never| match never {}).boxed_unsync(),
     }
 }

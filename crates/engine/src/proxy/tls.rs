@@ -13,7 +13,8 @@ use tokio_rustls::TlsAcceptor;
 /// Certificates are cheap to make again, so a long run forgets them all at this many.
 const MAX_CACHED: usize = 2000;
 
-pub static AUTHORITY: LazyLock<Authority> = LazyLock::new(|| Authority::new().expect("ring makes P-256 keys"));
+pub static AUTHORITY: LazyLock<Authority> =
+    LazyLock::new(|| Authority::new().expect("ring makes P-256 keys"));
 
 pub struct Authority {
     issuer: CertifiedIssuer<'static, KeyPair>,
@@ -44,15 +45,20 @@ impl Authority {
         if sites.len() >= MAX_CACHED {
             sites.clear();
         }
-        let mut params = CertificateParams::new([host.trim_matches(['[', ']']).into()]).map_err(io::Error::other)?;
+        let mut params =
+            CertificateParams::new([host.trim_matches(['[', ']']).into()]).map_err(io::Error::other)?;
         // Firefox refuses two certificates with one serial number, and rcgen derives it from the key.
         params.serial_number = Some(u64::from_be_bytes(crate::random()).into());
         let certificate = params.signed_by(&self.site_key, &self.issuer).map_err(io::Error::other)?;
         let key = PrivatePkcs8KeyDer::from(self.site_key.serialize_der());
-        let mut config = ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
-            .with_safe_default_protocol_versions()
-            .and_then(|config| config.with_no_client_auth().with_single_cert(vec![certificate.into()], key.into()))
-            .map_err(io::Error::other)?;
+        #[expect(deprecated, reason = "a replay on loopback needs no post-quantum key exchange")]
+        let mut config =
+            ServerConfig::builder_with_provider(Arc::new(rustls::crypto::ring::default_provider()))
+                .with_safe_default_protocol_versions()
+                .and_then(|config| {
+                    config.with_no_client_auth().with_single_cert(vec![certificate.into()], key.into())
+                })
+                .map_err(io::Error::other)?;
         config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
         Ok(sites.entry(host.into()).or_insert(Arc::new(config).into()).clone())
     }

@@ -31,7 +31,10 @@ impl Turns {
         let pairs = test.journals.iter().flat_map(|journal| journal.loads.windows(2));
         // One that had arrived before the other was asked for was not in a race with it.
         let raced = |pair: &&[String]| {
-            first.get(&pair[0]).zip(first.get(&pair[1])).is_some_and(|(winner, loser)| winner.started_ms <= loser.ended_ms)
+            first
+                .get(&pair[0])
+                .zip(first.get(&pair[1]))
+                .is_some_and(|(winner, loser)| winner.started_ms <= loser.ended_ms)
         };
         let after = pairs.filter(raced).map(|pair| (pair[1].clone(), pair[0].clone())).collect();
         Self { after, progress: watch::Sender::default() }
@@ -52,6 +55,7 @@ impl Turns {
     }
 
     pub fn loaded(&self, url: String) {
-        self.progress.send_modify(|it| _ = it.loaded.insert(it.recorded_as.get(&url).cloned().unwrap_or(url)));
+        self.progress
+            .send_modify(|it| _ = it.loaded.insert(it.recorded_as.get(&url).cloned().unwrap_or(url)));
     }
 }
