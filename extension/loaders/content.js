@@ -7,18 +7,20 @@ performance.addEventListener("webtest-shim", (event) => {
   browser.runtime.sendMessage({ notice: /** @type {CustomEvent} */ (event).detail });
 });
 
-browser.runtime.onMessage.addListener((/** @type {{tell?: string, wasm: Uint8Array, request: Uint8Array}} */ message) => {
-  if (message.tell) {
-    performance.dispatchEvent(new CustomEvent("webtest-host", { detail: JSON.stringify(message.tell) }));
-    return Promise.resolve();
-  }
-  const dom = saveDom(/** @type {Global} */ (window), {
-    shadowRoot: (element) => /** @type {any} */ (element).openOrClosedShadowRoot,
-    frameId: (frame) => [browser.runtime.getFrameId(frame)].find((id) => id >= 0),
-  });
-  try {
-    return Promise.resolve(loadProbe(dom, message.wasm).probe(message.request));
-  } catch (error) {
-    return Promise.reject(new Error(`${error}`));
-  }
-});
+browser.runtime.onMessage.addListener(
+  (/** @type {{tell?: string, wasm: Uint8Array, request: Uint8Array}} */ message) => {
+    if (message.tell) {
+      performance.dispatchEvent(new CustomEvent("webtest-host", { detail: JSON.stringify(message.tell) }));
+      return Promise.resolve();
+    }
+    const dom = saveDom(/** @type {Global} */ (window), {
+      shadowRoot: (element) => /** @type {any} */ (element).openOrClosedShadowRoot,
+      frameId: (frame) => [browser.runtime.getFrameId(frame)].find((id) => id >= 0),
+    });
+    try {
+      return Promise.resolve(loadProbe(dom, message.wasm).probe(message.request));
+    } catch (error) {
+      return Promise.reject(new Error(`${error}`));
+    }
+  },
+);

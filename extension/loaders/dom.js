@@ -17,11 +17,25 @@ export function saveDom(global, host) {
   const { Node, Element, Document, Range, DOMRectList, DOMRectReadOnly, HTMLImageElement } = global;
   const [get, set, clear] = ["get", "set", "clear"].map((name) => saved(Map, name));
   const [replace, repeat] = [saved(RegExp, /** @type {any} */ (Symbol.replace)), saved(String, "repeat")];
-  const [nodeType, localName, getAttribute] = [saved(Node, "nodeType"), saved(Element, "localName"), saved(Element, "getAttribute")];
-  const [data, selectContents, rangeRects] = [saved(global.CharacterData, "data"), saved(Range, "selectNodeContents"), saved(Range, "getClientRects")];
+  const [nodeType, localName, getAttribute] = [
+    saved(Node, "nodeType"),
+    saved(Element, "localName"),
+    saved(Element, "getAttribute"),
+  ];
+  const [data, selectContents, rangeRects] = [
+    saved(global.CharacterData, "data"),
+    saved(Range, "selectNodeContents"),
+    saved(Range, "getClientRects"),
+  ];
   const propertyValue = saved(global.CSSStyleDeclaration, "getPropertyValue");
-  const [complete, naturalWidth] = [saved(HTMLImageElement, "complete"), saved(HTMLImageElement, "naturalWidth")];
-  const [inDocument, inFragment] = [saved(Document, "querySelectorAll"), saved(global.DocumentFragment, "querySelectorAll")];
+  const [complete, naturalWidth] = [
+    saved(HTMLImageElement, "complete"),
+    saved(HTMLImageElement, "naturalWidth"),
+  ];
+  const [inDocument, inFragment] = [
+    saved(Document, "querySelectorAll"),
+    saved(global.DocumentFragment, "querySelectorAll"),
+  ];
   const computedStyle = global.getComputedStyle.bind(global);
   const range = global.document.createRange();
 
@@ -58,7 +72,8 @@ export function saveDom(global, host) {
     local_name: (/** @type {Element} */ element) => intern(localName(element)),
     id: (/** @type {Element} */ element) => intern(getAttribute(element, "id")),
     class: (/** @type {Element} */ element) => intern(getAttribute(element, "class")),
-    text: (/** @type {Text} */ text) => intern(replace(/^ | $/g, replace(/[ \t\n\r\f]+/g, data(text), " "), "")),
+    text: (/** @type {Text} */ text) =>
+      intern(replace(/^ | $/g, replace(/[ \t\n\r\f]+/g, data(text), " "), "")),
     shadow_root: host.shadowRoot,
     assigned_nodes: (/** @type {HTMLSlotElement} */ slot) => slot.assignedNodes?.() ?? [],
     query_all: (/** @type {Node} */ root, /** @type {string} */ selector) =>
@@ -86,11 +101,15 @@ export function saveDom(global, host) {
 
     shown_value(/** @type {any} */ control, /** @type {number} */ tag) {
       if (strings[tag] === "select") return intern(control.selectedOptions?.[0]?.label);
-      if (control.type === "checkbox" || control.type === "radio") return intern(control.checked ? "checked" : "");
+      if (control.type === "checkbox" || control.type === "radio")
+        return intern(control.checked ? "checked" : "");
       return intern(control.type === "password" ? repeat("•", control.value.length) : control.value);
     },
     is_broken_image: (/** @type {HTMLImageElement} */ image) =>
-      !!image.currentSrc && complete(image) && naturalWidth(image) === 0 && !/\.svg\b|^data:image\/svg/.test(image.currentSrc),
+      !!image.currentSrc &&
+      complete(image) &&
+      naturalWidth(image) === 0 &&
+      !/\.svg\b|^data:image\/svg/.test(image.currentSrc),
     frame_document: (/** @type {HTMLIFrameElement} */ frame) => frame.contentDocument,
     frame_id: host.frameId,
     metrics(/** @type {Document} */ document) {
@@ -99,7 +118,14 @@ export function saveDom(global, host) {
       // A frame's boxes are measured from its viewport, and the top document's from its scrollable area.
       const scroll = view === global.top ? [view.scrollX, view.scrollY] : [0, 0];
 
-      return [view.innerWidth, view.innerHeight, scroll[0], scroll[1], root?.scrollWidth ?? 0, root?.scrollHeight ?? 0];
+      return [
+        view.innerWidth,
+        view.innerHeight,
+        scroll[0],
+        scroll[1],
+        root?.scrollWidth ?? 0,
+        root?.scrollHeight ?? 0,
+      ];
     },
     font_faces(/** @type {Document} */ document) {
       /** @type {number[]} */

@@ -13,7 +13,9 @@ const SHORTEST_ITERATION_MS = 100;
 export function installAnimations({ global, realm, changes, listeners, gone }, rendering) {
   const prototype = global.Animation?.prototype;
   if (!global.Document.prototype.getAnimations) return;
-  const { get: rateOf, set: setRate } = /** @type {any} */ (Object.getOwnPropertyDescriptor(prototype, "playbackRate"));
+  const { get: rateOf, set: setRate } = /** @type {any} */ (
+    Object.getOwnPropertyDescriptor(prototype, "playbackRate")
+  );
   const { set: setTime } = /** @type {any} */ (Object.getOwnPropertyDescriptor(prototype, "currentTime"));
   /** The animations in hand, with the rate that the page thinks they have. @type {Map<any, number>} */
   const rates = new Map();
@@ -33,8 +35,12 @@ export function installAnimations({ global, realm, changes, listeners, gone }, r
 
   /** @param {any} animation */
   function letGo(animation) {
-    if (rates.has(animation)) setRate.call(animation, rates.get(animation));
+    if (!rates.has(animation)) return;
+    const { currentTime } = animation;
+    setRate.call(animation, rates.get(animation));
     rates.delete(animation);
+    // Only a seek to a time at which it runs makes it forget when it really started.
+    if (currentTime !== null) for (const time of [0.01, currentTime]) setTime.call(animation, time);
   }
 
   /**
@@ -46,7 +52,8 @@ export function installAnimations({ global, realm, changes, listeners, gone }, r
     if (!rate || !animation.effect) return;
     const { delay, duration, endTime } = animation.effect.getComputedTiming();
     const family = animation.transitionProperty ? "transition" : animation.animationName ? "animation" : "";
-    const listened = (/** @type {string} */ event) => family && listeners.has(family + event, animation.effect.target);
+    const listened = (/** @type {string} */ event) =>
+      family && listeners.has(family + event, animation.effect.target);
     const time = animation.currentTime;
     /** @type {(moment: number, frame: any) => void} */
     const plan = (moment, frame) =>
@@ -72,7 +79,9 @@ export function installAnimations({ global, realm, changes, listeners, gone }, r
   }
   changes.onChange.add(takeAll);
   changes.onRoot.add((root) =>
-    listen(root, ["animationstart", "transitionrun"], ({ target }) => target.getAnimations({ subtree: true }).forEach(take)),
+    listen(root, ["animationstart", "transitionrun"], ({ target }) =>
+      target.getAnimations({ subtree: true }).forEach(take),
+    ),
   );
 
   realm.steppers.add((elapsed) => {
@@ -119,7 +128,11 @@ export function installAnimations({ global, realm, changes, listeners, gone }, r
   wrapAccessors(prototype, "set", ["playbackRate", "currentTime"], withTrueRate);
   wrapAccessors(prototype, "get", ["playbackRate"], (native, animation) => rates.get(animation) ?? native());
   // The real methods change the rate only at the next real frame.
-  wrapMethods(prototype, ["updatePlaybackRate"], (_, animation, [rate]) => void (animation.playbackRate = rate));
+  wrapMethods(
+    prototype,
+    ["updatePlaybackRate"],
+    (_, animation, [rate]) => void (animation.playbackRate = rate),
+  );
   wrapMethods(prototype, ["reverse"], (_, animation) => {
     animation.playbackRate *= -1;
     animation.play();

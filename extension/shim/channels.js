@@ -47,7 +47,14 @@ class Line {
       this.record(["open", "message", "error", "close"]);
     } else {
       const recorded = realm.recorded?.channels.find((channel) => channel.key === key);
-      const refusal = ["error", "close"].map((name) => ({ name, at_ms: 0, sent: 0, data: "", binary: false, id: "1006" }));
+      const refusal = ["error", "close"].map((name) => ({
+        name,
+        at_ms: 0,
+        sent: 0,
+        data: "",
+        binary: false,
+        id: "1006",
+      }));
       this.protocol = recorded?.protocol ?? "";
       this.#script = [...(recorded?.events ?? refusal)];
     }
@@ -64,10 +71,19 @@ class Line {
     if (++this.#heard > MAX_EVENTS) return;
     this.protocol = this.#log.protocol = this.real.protocol ?? "";
     const binary = typeof event.data === "object";
-    const text = binary ? Array.from(new Uint8Array(event.data), (byte) => String.fromCharCode(byte)).join("") : event.data;
+    const text = binary
+      ? Array.from(new Uint8Array(event.data), (byte) => String.fromCharCode(byte)).join("")
+      : event.data;
     const id = `${event.code ?? event.lastEventId ?? ""}`;
     this.#realm.at(this.#realm.now, this.#gone, () => {
-      const heard = { name: event.type, at_ms: this.#realm.now, sent: this.sent, data: text ?? event.reason ?? "", binary, id };
+      const heard = {
+        name: event.type,
+        at_ms: this.#realm.now,
+        sent: this.sent,
+        data: text ?? event.reason ?? "",
+        binary,
+        id,
+      };
       this.#log.events.push(heard);
       this.#emit(heard);
     });
@@ -109,7 +125,8 @@ function complete(type, events, states) {
         return handlers.get(this) ?? null;
       },
       set(handler) {
-        if (!handlers.has(this)) this.addEventListener(name, (/** @type {Event} */ event) => handlers.get(this)?.call(this, event));
+        if (!handlers.has(this))
+          this.addEventListener(name, (/** @type {Event} */ event) => handlers.get(this)?.call(this, event));
         handlers.set(this, handler);
       },
     });
@@ -163,7 +180,8 @@ export function installChannels(global, realm, gone) {
 
     /** @param {any} data */
     send(data) {
-      if (this.readyState === 0) throw new global.DOMException("The socket is not open yet.", "InvalidStateError");
+      if (this.readyState === 0)
+        throw new global.DOMException("The socket is not open yet.", "InvalidStateError");
       this.#line.real?.send(data);
       this.#line.sent++;
       this.#line.expectReplies();
@@ -173,7 +191,9 @@ export function installChannels(global, realm, gone) {
       if (this.readyState > 1) return;
       this.readyState = 2;
       this.#line.real?.close(code, reason);
-      realm.at(realm.now, gone, () => this.#emit({ name: "close", data: reason, binary: false, id: `${code}` }));
+      realm.at(realm.now, gone, () =>
+        this.#emit({ name: "close", data: reason, binary: false, id: `${code}` }),
+      );
     }
   }
 
@@ -189,12 +209,20 @@ export function installChannels(global, realm, gone) {
       super();
       this.url = absolute(global, url);
       this.withCredentials = !!options?.withCredentials;
-      this.#line = new Line(realm, gone, this.url, () => new RealSource(url, options), ({ name, data, id }) => {
-        if (this.readyState === 2) return;
-        this.readyState = name === "error" && !data ? 0 : 1;
-        const init = { data, lastEventId: id, origin: new URL(this.url).origin };
-        this.dispatchEvent(name === "open" || this.readyState === 0 ? new Event(name) : new MessageEvent(name, init));
-      });
+      this.#line = new Line(
+        realm,
+        gone,
+        this.url,
+        () => new RealSource(url, options),
+        ({ name, data, id }) => {
+          if (this.readyState === 2) return;
+          this.readyState = name === "error" && !data ? 0 : 1;
+          const init = { data, lastEventId: id, origin: new URL(this.url).origin };
+          this.dispatchEvent(
+            name === "open" || this.readyState === 0 ? new Event(name) : new MessageEvent(name, init),
+          );
+        },
+      );
     }
 
     /** @param {Parameters<EventTarget["addEventListener"]>} args */
@@ -209,6 +237,15 @@ export function installChannels(global, realm, gone) {
     }
   }
 
-  global.WebSocket = complete(WebSocket, ["open", "message", "error", "close"], ["CONNECTING", "OPEN", "CLOSING", "CLOSED"]);
-  if (RealSource) global.EventSource = complete(EventSource, ["open", "message", "error"], ["CONNECTING", "OPEN", "CLOSED"]);
+  global.WebSocket = complete(
+    WebSocket,
+    ["open", "message", "error", "close"],
+    ["CONNECTING", "OPEN", "CLOSING", "CLOSED"],
+  );
+  if (RealSource)
+    global.EventSource = complete(
+      EventSource,
+      ["open", "message", "error"],
+      ["CONNECTING", "OPEN", "CLOSED"],
+    );
 }

@@ -42,7 +42,9 @@ export function installClocks(global, epoch, elapsed) {
     native(name, { startTime: elapsed(), ...options }),
   );
   wrapMethods(Performance.prototype, ["measure"], (native, _, [name, start, end]) =>
-    typeof start === "object" || end !== undefined ? native(name, start, end) : native(name, { start, end: elapsed() }),
+    typeof start === "object" || end !== undefined
+      ? native(name, start, end)
+      : native(name, { start, end: elapsed() }),
   );
   stopLoadTimings(global, epoch);
 

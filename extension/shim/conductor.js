@@ -21,7 +21,8 @@ const LONG_STEP = 50;
  */
 export function connect(global, realm) {
   const { CustomEvent, performance } = global;
-  realm.notify = (notice) => dispatch(performance, new CustomEvent("webtest-shim", { detail: toJson(notice) }));
+  realm.notify = (notice) =>
+    dispatch(performance, new CustomEvent("webtest-shim", { detail: toJson(notice) }));
   /** @type {Map<string, () => void>} */
   const waiting = new Map();
   listen(performance, ["webtest-host"], (event) => waiting.get(fromJson(event.detail))?.());
@@ -76,7 +77,9 @@ export async function conduct(global, realm, hostSays) {
     await runUntil(realm.now + WAIT_FOR_STEP);
   }
   const resume = hostSays("resume");
-  realm.notify({ settled: { ...(await realm.outcome()), still_waiting: isWaiting(), title: global.document.title } });
+  realm.notify({
+    settled: { ...(await realm.outcome()), still_waiting: isWaiting(), title: global.document.title },
+  });
 
   await resume;
   realm.resumed = true;

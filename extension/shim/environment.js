@@ -20,5 +20,6 @@ export function installEnvironment(global, { viewport, screen, platform, webdriv
   for (const [owner, names, value] of values) wrapAccessors(owner, "get", names, () => value);
 
   // A dialog would wait for a person. It is dismissed, as a careful one would.
-  if (global.document) Object.assign(global, { alert() {}, confirm: () => false, prompt: () => null, print() {} });
+  if (global.document)
+    Object.assign(global, { alert() {}, confirm: () => false, prompt: () => null, print() {} });
 }

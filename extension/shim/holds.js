@@ -64,7 +64,12 @@ export class Holds {
    */
   add(key, gone, patience = PATIENCE) {
     const deadline = realNow() + patience;
-    const hold = { key, gone, deadline: key ? Math.min(deadline, this.#lastDeadline) : deadline, received: null };
+    const hold = {
+      key,
+      gone,
+      deadline: key ? Math.min(deadline, this.#lastDeadline) : deadline,
+      received: null,
+    };
     if (this.#unfinished.get(key) !== null) this.open.add(hold);
     return hold;
   }

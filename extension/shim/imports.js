@@ -31,7 +31,8 @@ export function installImports({ global, realm, changes, scripts, gone }) {
   function collect(entries) {
     for (const entry of entries) {
       const path = lasting(entry.name);
-      if (entry.initiatorType === "script" && path) candidates.push({ url: entry.name, start: startOf?.call(entry) + skew });
+      if (entry.initiatorType === "script" && path)
+        candidates.push({ url: entry.name, start: startOf?.call(entry) + skew });
       fetched.add(path);
       const hold = awaited.get(path);
       if (hold) holds.release(hold);
@@ -54,7 +55,8 @@ export function installImports({ global, realm, changes, scripts, gone }) {
     holds.release(hold);
   }
 
-  if (realm.config.recording) realm.steppers.add(() => instants.push({ real: realNow(), virtual: realm.now }));
+  if (realm.config.recording)
+    realm.steppers.add(() => instants.push({ real: realNow(), virtual: realm.now }));
   realm.closers.add(() => {
     if (gone()) return;
     collect(observer.takeRecords());

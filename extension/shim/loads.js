@@ -33,7 +33,11 @@ export function installLoads(page) {
         return runs && element.src && unstarted.delete(element) ? element.src : "";
       }
       case "link":
-        return /^(stylesheet|preload|modulepreload)$/i.test(element.rel) && !element.sheet && !element.disabled ? element.href : "";
+        return /^(stylesheet|preload|modulepreload)$/i.test(element.rel) &&
+          !element.sheet &&
+          !element.disabled
+          ? element.href
+          : "";
       case "style":
         return element.textContent.includes("@import") ? "style:" : "";
       case "img":
@@ -42,7 +46,9 @@ export function installLoads(page) {
         return element.srcdoc ? "srcdoc:" : /^(https?|blob|data):/.test(element.src) ? element.src : "";
       case "video":
       case "audio":
-        return element.readyState === 0 && element.preload !== "none" ? element.src || selectAll(element, "source[src]")[0]?.src : "";
+        return element.readyState === 0 && element.preload !== "none"
+          ? element.src || selectAll(element, "source[src]")[0]?.src
+          : "";
       default:
         return "";
     }
@@ -78,7 +84,8 @@ export function installLoads(page) {
   });
   changes.onRoot.add((root) => listen(root, ["load", "error"], ended));
   page.onLoad.add(() => {
-    for (const root of changes.roots) selectAll(root, "img[loading=lazy], iframe[loading=lazy]").forEach(watch);
+    for (const root of changes.roots)
+      selectAll(root, "img[loading=lazy], iframe[loading=lazy]").forEach(watch);
   });
   wrapAccessors(global.HTMLImageElement.prototype, "set", ["src", "srcset"], (native, image, args) => {
     native(...args);

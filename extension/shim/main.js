@@ -54,7 +54,7 @@ function installCommon(global, realm, gone, name) {
  */
 function startWindow(global, config) {
   if (global[ADOPT]) return global[ADOPT](global);
-  for (let ancestor = global; ancestor !== ancestor.parent; ) {
+  for (let ancestor = global; ancestor !== ancestor.parent;) {
     ancestor = /** @type {Global} */ (ancestor.parent);
     const adopt = reach(ancestor)?.[ADOPT];
     if (adopt) return adopt(global);
@@ -91,7 +91,8 @@ function adoptWindow(global, realm, receive) {
   /** @type {Document | undefined} */
   let document;
   const adopt = (/** @type {Global} */ frame) => {
-    if (frame !== global) return (frame[ADOPT] ?? ((/** @type {Global} */ it) => adoptWindow(it, realm, () => {})))(frame);
+    if (frame !== global)
+      return (frame[ADOPT] ?? ((/** @type {Global} */ it) => adoptWindow(it, realm, () => {})))(frame);
     // A frame's first real document can take over the window of the blank one before it.
     if (document !== global.document) enter();
     document = global.document;
@@ -126,7 +127,11 @@ function leadFrames(realm) {
     if (!message.joining) return frames.get(message.from)?.child.receive(message);
     if (!source) return;
     for (const earlier of frames.values()) if (earlier.source === source) earlier.child.leave();
-    const child = new Child(realm, (question) => source.postMessage(question, "*"), () => source.closed);
+    const child = new Child(
+      realm,
+      (question) => source.postMessage(question, "*"),
+      () => source.closed,
+    );
     frames.set(message.from, { child, source });
   };
 }

@@ -26,7 +26,11 @@ export function installOperations(global, realm, gone) {
     ["loading a font", global.FontFaceSet?.prototype, ["load"]],
     ["parsing a stylesheet", global.CSSStyleSheet?.prototype, ["replace"]],
     ["compiling WebAssembly", global.WebAssembly, ["compile", "instantiate"]],
-    ["looking for a service worker", global.ServiceWorkerContainer?.prototype, ["getRegistration", "getRegistrations"]],
+    [
+      "looking for a service worker",
+      global.ServiceWorkerContainer?.prototype,
+      ["getRegistration", "getRegistrations"],
+    ],
     ["cryptography", ...methodsOf(global.SubtleCrypto)],
     ["the cache", ...methodsOf(global.CacheStorage)],
     ["the cache", ...methodsOf(global.Cache)],
@@ -55,7 +59,7 @@ export function installOperations(global, realm, gone) {
 
   // These are given a promise of a reply, which cannot be delivered while they hold the clock.
   for (const name of ["compile", "instantiate"]) {
-    const whole = global.WebAssembly?.[name];
+    const whole = Reflect.get(global.WebAssembly ?? {}, name);
     wrapMethods(global.WebAssembly, [`${name}Streaming`], async (_, __, [source, ...rest]) =>
       whole(await (await source).arrayBuffer(), ...rest),
     );
@@ -65,7 +69,11 @@ export function installOperations(global, realm, gone) {
   const evented = [
     [global.IDBFactory?.prototype, ["open", "deleteDatabase"], ["success", "error", "blocked"]],
     [global.IDBDatabase?.prototype, ["transaction"], ["complete", "abort"]],
-    [global.FileReader?.prototype, ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"], ["loadend"]],
+    [
+      global.FileReader?.prototype,
+      ["readAsText", "readAsDataURL", "readAsArrayBuffer", "readAsBinaryString"],
+      ["loadend"],
+    ],
   ];
   for (const [owner, names, endings] of evented) {
     wrapMethods(owner, names, (native, self, args) => {
@@ -77,10 +85,13 @@ export function installOperations(global, realm, gone) {
   }
 
   wrapMethods(global.HTMLCanvasElement?.prototype, ["toBlob"], (native, _, [callback, ...rest]) => {
-    native((/** @type {Blob} */ blob) => {
-      realm.deliver(rank, gone, () => callback(blob));
-      holds.release(hold);
-    }, ...rest);
+    native(
+      (/** @type {Blob} */ blob) => {
+        realm.deliver(rank, gone, () => callback(blob));
+        holds.release(hold);
+      },
+      ...rest,
+    );
     const [hold, rank] = [holds.add(holds.key("encoding an image"), gone), -1 / ++started];
   });
 }

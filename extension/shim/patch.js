@@ -94,10 +94,11 @@ export function dispatch(target, event) {
 
 /** By node type. Polyfills replace these with versions that give objects of their own. */
 const selectors = new Map(
-  [[1, "Element"], [9, "Document"], [11, "DocumentFragment"]].map(([type, name]) => [
-    type,
-    Reflect.get(globalThis, name)?.prototype.querySelectorAll,
-  ]),
+  [
+    [1, "Element"],
+    [9, "Document"],
+    [11, "DocumentFragment"],
+  ].map(([type, name]) => [type, Reflect.get(globalThis, name)?.prototype.querySelectorAll]),
 );
 
 /**

@@ -78,7 +78,12 @@ export class Rendering {
       const tell = () => {
         const fresh = [...targets.values()].filter(({ told, entry }) => entry && told !== stateOf(entry));
         for (const target of fresh) target.told = stateOf(target.entry);
-        if (fresh.length > 0) callback.call(observer, fresh.map(({ entry }) => entry), observer);
+        if (fresh.length > 0)
+          callback.call(
+            observer,
+            fresh.map(({ entry }) => entry),
+            observer,
+          );
       };
       const observer = native((/** @type {any[]} */ entries) => {
         for (const entry of entries) Object.assign(targets.get(entry.target) ?? {}, { entry });
@@ -123,7 +128,7 @@ export class Rendering {
   /** Holds the clock for one real frame, and then tells the page what the browser has found. */
   checkpoint() {
     const { realm, gone } = this.#page;
-    const hold = realm.holds.add("", gone, globalThis === top ? undefined : FRAMED_PATIENCE_MS);
+    const hold = realm.holds.add("", gone, self === top ? undefined : FRAMED_PATIENCE_MS);
     const tell = () => {
       for (const target of this.#scrolled) this.tellScrolled(target);
       this.#scrolled.clear();
@@ -139,6 +144,8 @@ export class Rendering {
   /** @param {EventTarget} target */
   tellScrolled(target) {
     const { global, realm, gone } = this.#page;
-    realm.deliver(Infinity, gone, () => dispatch(target, new NativeEvent("scroll", { bubbles: target === global.document })));
+    realm.deliver(Infinity, gone, () =>
+      dispatch(target, new NativeEvent("scroll", { bubbles: target === global.document })),
+    );
   }
 }

@@ -65,7 +65,7 @@ function installFetch(global, begin) {
         response = /** @type {Response} */ (await native(...args));
         // Reading a copy to its end leaves the page's own body waiting in memory.
         const reader = response.body && response.clone().body?.getReader();
-        for (let received = 0; reader; ) {
+        for (let received = 0; reader;) {
           request.progress(received);
           const { done, value } = await reader.read();
           if (done) break;
@@ -119,7 +119,9 @@ function installXhr(global, begin) {
       if (readyState < 4) Object.defineProperty(xhr, "readyState", { value: readyState, configurable: true });
       const { type, lengthComputable, loaded, total } = event;
       xhr.dispatchEvent(
-        type === "readystatechange" ? new Event(type) : new ProgressEvent(type, { lengthComputable, loaded, total }),
+        type === "readystatechange"
+          ? new Event(type)
+          : new ProgressEvent(type, { lengthComputable, loaded, total }),
       );
       Reflect.deleteProperty(xhr, "readyState");
     }
@@ -134,7 +136,11 @@ function installXhr(global, begin) {
   const prototype = XMLHttpRequest?.prototype;
   wrapMethods(prototype, ["open"], (native, xhr, args) => {
     forget(xhr);
-    exchanges.set(xhr, { url: absolute(global, args[1]), async: args.length < 3 || !!args[2], events: new Map() });
+    exchanges.set(xhr, {
+      url: absolute(global, args[1]),
+      async: args.length < 3 || !!args[2],
+      events: new Map(),
+    });
     return native(...args);
   });
   wrapMethods(prototype, ["abort"], (native, xhr) => {

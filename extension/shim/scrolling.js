@@ -33,7 +33,8 @@ export function scrollThrough({ global, realm, gone }, getRendering) {
         else rendering.tellScrolled(global.document);
       });
     const steps = Math.min(Math.ceil(bottom / innerHeight), MAX_STEPS);
-    for (let step = 1; step <= steps; step++) visit((DESCENT_MS * step) / steps, Math.round((bottom * step) / steps));
+    for (let step = 1; step <= steps; step++)
+      visit((DESCENT_MS * step) / steps, Math.round((bottom * step) / steps));
     visit(DESCENT_MS + STAY_MS, home);
   });
 }

@@ -96,7 +96,9 @@ export function installTimers(global, realm, gone) {
   });
   wrapMethods(global.AbortSignal, ["timeout"], (_, __, [delay]) => {
     const controller = new AbortController();
-    after(++lastId, delay, () => controller.abort(new DOMException("The operation timed out.", "TimeoutError")));
+    after(++lastId, delay, () =>
+      controller.abort(new DOMException("The operation timed out.", "TimeoutError")),
+    );
     return controller.signal;
   });
 

@@ -64,7 +64,8 @@ export function installWindow(global, realm, gone, hookUp) {
   });
   return () => {
     attach();
-    if (global.document.readyState !== "complete" && global.location.href !== "about:blank") holdUntilLoaded(page);
+    if (global.document.readyState !== "complete" && global.location.href !== "about:blank")
+      holdUntilLoaded(page);
     else changes.start();
   };
 }
@@ -75,7 +76,11 @@ function holdUntilLoaded({ global, realm, gone, changes }) {
   const key = realm.holds.key(realm.config.recording ? "the load event of" : "loading", global.location.href);
   const hold = realm.holds.add(key, gone, LOAD_PATIENCE_MS);
   hold.onGiveUp = () => changes.start();
-  listen(global.document, ["readystatechange"], () => global.document.readyState === "complete" && realm.holds.release(hold));
+  listen(
+    global.document,
+    ["readystatechange"],
+    () => global.document.readyState === "complete" && realm.holds.release(hold),
+  );
 }
 
 /** @param {Page} page */
@@ -90,7 +95,8 @@ function followLoading({ global, realm, gone, changes, onLoad }) {
     changes.start();
     for (const run of onLoad) run();
     const refresh = selectAll(document, "meta[http-equiv=refresh i]")[0]?.content ?? "";
-    if (parseFloat(refresh) * 1000 <= realm.config.rules.snapshot_at_ms && /url/i.test(refresh)) holdForNavigation();
+    if (parseFloat(refresh) * 1000 <= realm.config.rules.snapshot_at_ms && /url/i.test(refresh))
+      holdForNavigation();
   });
   // Pages count on these running before the load event: jQuery's ready handlers do. Each gets a
   // listener of its own, because promises settle between listeners.

@@ -31,7 +31,8 @@ export function installWorkers(global, realm, gone) {
     const starting = holds.add(holds.key("worker", absolute(global, script)), ended);
     listen(worker, ["message", "error"], () => holds.release(starting));
     intercept(realm, worker, (message) => {
-      if (message.joining) state.child = new Child(realm, (question) => Reflect.apply(post, worker, [question]), ended);
+      if (message.joining)
+        state.child = new Child(realm, (question) => Reflect.apply(post, worker, [question]), ended);
       else state.child?.receive(message);
     });
     return worker;
@@ -66,20 +67,24 @@ export function installWorkers(global, realm, gone) {
     if (global.navigator.serviceWorker) awaitReply(global.navigator.serviceWorker);
     return native(...args);
   });
-  wrapMethods(global.ServiceWorkerContainer?.prototype, ["register"], async (native, _, [script, options]) => {
-    const hold = holds.add(holds.key("service worker", absolute(global, script)), gone);
-    /** @type {ServiceWorker | null | undefined} */
-    let worker;
-    const review = () => (!worker || /activated|redundant/.test(worker.state)) && holds.release(hold);
-    try {
-      const registration = await native(shimmed(script), options);
-      worker = registration.installing ?? registration.active;
-      if (worker) listen(worker, ["statechange"], review);
-      return registration;
-    } finally {
-      review();
-    }
-  });
+  wrapMethods(
+    global.ServiceWorkerContainer?.prototype,
+    ["register"],
+    async (native, _, [script, options]) => {
+      const hold = holds.add(holds.key("service worker", absolute(global, script)), gone);
+      /** @type {ServiceWorker | null | undefined} */
+      let worker;
+      const review = () => (!worker || /activated|redundant/.test(worker.state)) && holds.release(hold);
+      try {
+        const registration = await native(shimmed(script), options);
+        worker = registration.installing ?? registration.active;
+        if (worker) listen(worker, ["statechange"], review);
+        return registration;
+      } finally {
+        review();
+      }
+    },
+  );
 }
 
 /**
@@ -118,7 +123,8 @@ function shimmedScripts(global, realm) {
   return (script) => {
     const url = `${script}`;
     const blob = blobs.get(url);
-    if (blob) return createObjectURL(new Blob([prelude(strict.has(blob)), blob], { type: "text/javascript" }));
+    if (blob)
+      return createObjectURL(new Blob([prelude(strict.has(blob)), blob], { type: "text/javascript" }));
     const [, head, base64, body] = /^(data:[^,]*?)(;base64)?,([^]*)/.exec(url) ?? [];
     if (head) {
       const source = base64 ? atob(unescape(body)) : unescape(body);

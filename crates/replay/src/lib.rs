@@ -32,6 +32,7 @@ mod body;
 mod dates;
 mod difference;
 mod headers;
+mod policy;
 mod prelude;
 mod queues;
 mod range;
@@ -39,5 +40,6 @@ mod replayer;
 mod signature;
 
 pub use answer::Answer;
+pub use policy::allow_wasm;
 pub use prelude::with_prelude;
 pub use replayer::{Incoming, Replayer};

@@ -6,7 +6,8 @@ export function readEnvironment() {
 
   const outer = document.createElementNS("http://www.w3.org/1999/xhtml", "div");
   const inner = outer.appendChild(/** @type {HTMLElement} */ (outer.cloneNode()));
-  outer.style.cssText = "all: initial !important; position: fixed !important; width: 300px !important; overflow: scroll !important";
+  outer.style.cssText =
+    "all: initial !important; position: fixed !important; width: 300px !important; overflow: scroll !important";
   inner.style.cssText = "all: initial !important; display: block !important";
   document.documentElement.append(outer);
   const scrollbar = outer.getBoundingClientRect().width - inner.getBoundingClientRect().width;

@@ -19,9 +19,11 @@ function resultOf(request) {
 async function encode(value) {
   const type = Object.prototype.toString.call(value).slice(8, -1);
   const tagged = (/** @type {unknown} */ inner) => ({ $type: type, value: inner });
-  const text = (/** @type {Uint8Array} */ bytes) => Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
+  const text = (/** @type {Uint8Array} */ bytes) =>
+    Array.from(bytes, (byte) => String.fromCharCode(byte)).join("");
   const all = (/** @type {Iterable<unknown>} */ items) => Promise.all([...items].map(encode));
-  if (ArrayBuffer.isView(value)) return tagged(text(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)));
+  if (ArrayBuffer.isView(value))
+    return tagged(text(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)));
   switch (type) {
     case "Null":
     case "Boolean":
@@ -76,7 +78,9 @@ function decode(stored) {
   };
   if (!type) return Object.fromEntries(Object.entries(stored).map(([key, inner]) => [key, decode(inner)]));
   if (Object.hasOwn(makers, type)) return makers[type]();
-  return /^(\w+\d+\w*Array|DataView)$/.test(type) ? new (Reflect.get(globalThis, type))(bytes(value).buffer) : undefined;
+  return /^(\w+\d+\w*Array|DataView)$/.test(type)
+    ? new (Reflect.get(globalThis, type))(bytes(value).buffer)
+    : undefined;
 }
 
 /**
@@ -92,7 +96,13 @@ async function readStore(database, name) {
   });
   const [keys, values] = await Promise.all([resultOf(store.getAllKeys()), resultOf(store.getAll())]);
   const records = await encode(Array.from(keys, (key, at) => [key, values[at]]));
-  return { name, key_path: store.keyPath, auto_increment: store.autoIncrement, indexes, records: /** @type {any} */ (records) };
+  return {
+    name,
+    key_path: store.keyPath,
+    auto_increment: store.autoIncrement,
+    indexes,
+    records: /** @type {any} */ (records),
+  };
 }
 
 /** @returns {Promise<OriginStorage>} */
@@ -100,14 +110,24 @@ export async function readStorage() {
   const databases = [];
   for (const { name = "" } of await indexedDB.databases()) {
     const database = await resultOf(indexedDB.open(name));
-    const stores = await Promise.all([...database.objectStoreNames].map((store) => readStore(database, store)));
+    const stores = await Promise.all(
+      [...database.objectStoreNames].map((store) => readStore(database, store)),
+    );
     databases.push({ name, version: database.version, stores });
     database.close();
   }
   /** @type {(area: Storage) => [string, string][]} */
   const entries = (area) =>
-    Array.from({ length: area.length }, (_, at) => area.key(at) ?? "").map((key) => [key, area.getItem(key) ?? ""]);
-  return { origin: location.origin, local: entries(localStorage), session: entries(sessionStorage), databases };
+    Array.from({ length: area.length }, (_, at) => area.key(at) ?? "").map((key) => [
+      key,
+      area.getItem(key) ?? "",
+    ]);
+  return {
+    origin: location.origin,
+    local: entries(localStorage),
+    session: entries(sessionStorage),
+    databases,
+  };
 }
 
 /**
@@ -117,7 +137,10 @@ export async function readStorage() {
  */
 export function restoreStorage({ origin, local, session, databases }) {
   if (location.origin !== origin) return;
-  for (const [area, entries] of /** @type {const} */ ([[localStorage, local], [sessionStorage, session]])) {
+  for (const [area, entries] of /** @type {const} */ ([
+    [localStorage, local],
+    [sessionStorage, session],
+  ])) {
     if (area.length === 0) for (const [key, value] of entries) area.setItem(key, value);
   }
   for (const { name, version, stores } of databases) {
@@ -125,11 +148,15 @@ export function restoreStorage({ origin, local, session, databases }) {
     request.onsuccess = () => request.result.close();
     request.onupgradeneeded = () => {
       for (const { name, key_path, auto_increment, indexes, records } of stores) {
-        const store = request.result.createObjectStore(name, { keyPath: key_path, autoIncrement: auto_increment });
+        const store = request.result.createObjectStore(name, {
+          keyPath: key_path,
+          autoIncrement: auto_increment,
+        });
         for (const { name, key_path, unique, multi_entry } of indexes) {
           store.createIndex(name, key_path, { unique, multiEntry: multi_entry });
         }
-        for (const [key, value] of records) store.put(decode(value), key_path === null ? decode(key) : undefined);
+        for (const [key, value] of records)
+          store.put(decode(value), key_path === null ? decode(key) : undefined);
       }
     };
   }

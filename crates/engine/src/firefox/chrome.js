@@ -8,7 +8,10 @@ const service = (contract, type) => Cc[`@mozilla.org/${contract};1`].getService(
  * @param {string} crashMark  is printed when a page's process dies
  */
 export function prepare(authority, crashMark) {
-  service("security/x509certdb", "nsIX509CertDB").addCertFromBase64(btoa(String.fromCharCode(...authority)), "C,,");
+  service("security/x509certdb", "nsIX509CertDB").addCertFromBase64(
+    btoa(String.fromCharCode(...authority)),
+    "C,,",
+  );
   // Only now, since the extension's own socket must not go through a proxy.
   Services.prefs.setBoolPref("network.proxy.allow_hijacking_localhost", true);
   Services.obs.addObserver(() => dump(`${crashMark}\n`), "oop-frameloader-crashed");
@@ -19,7 +22,8 @@ export function prepare(authority, crashMark) {
  * @param {{width: number, height: number}} viewport
  */
 export function setViewport(viewport) {
-  const sheet = document.getElementById("webtest") ?? document.head.appendChild(document.createElement("style"));
+  const sheet =
+    document.getElementById("webtest") ?? document.head.appendChild(document.createElement("style"));
   const sizes = Object.entries(viewport).flatMap(([side, pixels]) =>
     ["", "min-", "max-"].map((bound) => `${bound}${side}: ${pixels}px !important;`),
   );
@@ -34,7 +38,9 @@ export function setViewport(viewport) {
 export function setUserSheet(previous, css) {
   const sheets = service("content/style-sheet-service", "nsIStyleSheetService");
   const uri = (/** @type {string} */ text) =>
-    Services.io.newURI(`data:text/css;charset=utf-8,${encodeURIComponent(`@-moz-document regexp("(?!chrome:|moz-extension:).*") {\n${text}\n}`)}`);
+    Services.io.newURI(
+      `data:text/css;charset=utf-8,${encodeURIComponent(`@-moz-document regexp("(?!chrome:|moz-extension:).*") {\n${text}\n}`)}`,
+    );
   if (previous !== null) sheets.unregisterSheet(uri(previous), sheets.USER_SHEET);
   if (css !== null) sheets.loadAndRegisterSheet(uri(css), sheets.USER_SHEET);
 }

@@ -115,8 +115,14 @@ fn the_environment_names_a_test_or_a_manifest() {
         _ => Reply::not_found(),
     });
     let file = format!("file://{}", bench.path("page.webtest").display());
-    for (name, value, count) in [("WEBTEST", file, 1), ("WEBTEST_MANIFEST", host.url("/suite/webtests.json"), 2)] {
-        bench.finish(bench.command(&["run", "--json", "run.json", "--browser", &bench.browser]).env(name, value)).exits(0);
+    for (name, value, count) in
+        [("WEBTEST", file, 1), ("WEBTEST_MANIFEST", host.url("/suite/webtests.json"), 2)]
+    {
+        bench
+            .finish(
+                bench.command(&["run", "--json", "run.json", "--browser", &bench.browser]).env(name, value),
+            )
+            .exits(0);
         let verdicts: Vec<_> = bench.results("run.json").tests.iter().map(|it| it.verdict).collect();
         assert_eq!(verdicts, vec![Verdict::Pass; count]);
     }
@@ -126,7 +132,8 @@ fn the_environment_names_a_test_or_a_manifest() {
 fn a_freeze_goes_through_the_proxy_that_the_environment_names() {
     let proxy = Site::http(|request| page(&format!("asked for {}", request.path)));
     let bench = Bench::new();
-    let mut freeze = bench.command(&["freeze", "http://shop.test/", "-o", "page.webtest", "--browser", &bench.browser]);
+    let mut freeze =
+        bench.command(&["freeze", "http://shop.test/", "-o", "page.webtest", "--browser", &bench.browser]);
     bench.finish(freeze.env("http_proxy", format!("http://127.0.0.1:{}", proxy.port))).exits(0);
     assert_eq!(bench.text(), "asked for http://shop.test/");
     assert_eq!(proxy.requests().len(), 1);
@@ -148,6 +155,7 @@ fn a_page_that_cannot_be_frozen_says_why() {
     let bench = Bench::new();
     bench.freeze(&site.url("/file"), &[]).exits(2).says("a download");
     bench.freeze(&site.url("/blank"), &[]).exits(1).says("blank");
+    fs::remove_file(bench.path("page.webtest")).unwrap();
     bench.freeze(&site.url("/down"), &[]).exits(1).says("503");
     assert_eq!(bench.text(), "Sorry");
     let closed = site.url("/");
@@ -159,7 +167,10 @@ fn a_page_that_cannot_be_frozen_says_why() {
 fn an_interrupted_freeze_leaves_nothing() {
     let site = Site::http(|_| page("late").after(60_000));
     let bench = Bench::new();
-    let mut freeze = bench.command(&["freeze", &site.url("/"), "-o", "page.webtest", "--browser", &bench.browser]).spawn().unwrap();
+    let mut freeze = bench
+        .command(&["freeze", &site.url("/"), "-o", "page.webtest", "--browser", &bench.browser])
+        .spawn()
+        .unwrap();
     while site.requests().is_empty() {
         assert!(freeze.try_wait().unwrap().is_none());
         thread::sleep(Duration::from_millis(50));

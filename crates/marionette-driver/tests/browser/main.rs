@@ -1,4 +1,9 @@
 //! The `webtest` command in real browsers. `scripts/test` installs them; a missing one fails the tests.
 
 mod basics;
+mod environment;
+mod network;
+mod structure;
 mod support;
+mod time;
+mod webdriver;

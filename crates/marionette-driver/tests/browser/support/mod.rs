@@ -12,7 +12,7 @@ use tempfile::TempDir;
 use webtest_format::{Archive, Snapshot, Source};
 use webtest_results::{Run, TestResult, Verdict};
 
-pub use self::site::{Reply, Request, Site};
+pub use self::site::{Reply, Site};
 
 /// The newest Firefox that `scripts/test` installs, and the oldest that is supported.
 pub const NEWEST: &str = "157";
@@ -88,8 +88,12 @@ impl Bench {
     /// The ids of the processes that were started from here.
     pub fn processes(&self) -> Vec<u32> {
         let mark = self.path("tmp").to_str().unwrap().to_owned();
-        let ours = |id: &u32| fs::read(format!("/proc/{id}/environ")).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&mark));
-        let ids = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+        let ours = |id: &u32| {
+            fs::read(format!("/proc/{id}/environ"))
+                .is_ok_and(|it| String::from_utf8_lossy(&it).contains(&mark))
+        };
+        let ids =
+            fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
         ids.filter(ours).collect()
     }
 
@@ -109,13 +113,16 @@ impl Bench {
     /// Freezes into `page.webtest`.
     #[track_caller]
     pub fn freeze(&self, url: &str, flags: &[&str]) -> Outcome {
-        self.finish(self.command(&["freeze", url, "-o", "page.webtest", "--browser", &self.browser]).args(flags))
+        self.finish(
+            self.command(&["freeze", url, "-o", "page.webtest", "--browser", &self.browser]).args(flags),
+        )
     }
 
     /// Runs `page.webtest` with no retry.
     #[track_caller]
     pub fn run(&self, flags: &[&str]) -> (Outcome, TestResult) {
-        let args = ["run", "page.webtest", "--retries", "0", "--json", "run.json", "--browser", &self.browser];
+        let args =
+            ["run", "page.webtest", "--retries", "0", "--json", "run.json", "--browser", &self.browser];
         let outcome = self.finish(self.command(&args).args(flags));
         let result = self.results("run.json").tests.remove(0);
         (outcome, result)

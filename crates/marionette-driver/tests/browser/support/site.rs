@@ -24,8 +24,6 @@ pub struct Request {
     pub body: Vec<u8>,
     /// How many requests for this path came before.
     pub repeat: usize,
-    /// The port that it came to.
-    pub port: u16,
 }
 
 pub trait Stream: Read + Write {}
@@ -42,7 +40,8 @@ pub struct Reply {
 
 impl Reply {
     pub fn of(content_type: &str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, headers: String::new(), body: body.into(), then: None }.header("Content-Type", content_type)
+        Self { status: 200, headers: String::new(), body: body.into(), then: None }
+            .header("Content-Type", content_type)
     }
 
     pub fn html(body: impl Into<Vec<u8>>) -> Self {
@@ -59,7 +58,8 @@ impl Reply {
 
     /// A black rectangle.
     pub fn image(width: u32, height: u32) -> Self {
-        let svg = "<svg xmlns='http://www.w3.org/2000/svg' width='W' height='H'><rect width='W' height='H'/></svg>";
+        let svg =
+            "<svg xmlns='http://www.w3.org/2000/svg' width='W' height='H'><rect width='W' height='H'/></svg>";
         Self::of("image/svg+xml", svg.replace('W', &width.to_string()).replace('H', &height.to_string()))
     }
 
@@ -115,7 +115,10 @@ impl Site {
     pub fn https(answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let signed = rcgen::generate_simple_self_signed(["localhost".into()]).unwrap();
         let key = PrivatePkcs8KeyDer::from(signed.signing_key.serialize_der());
-        let config = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![signed.cert.into()], key.into());
+        #[expect(deprecated, reason = "ring is the only provider that is linked")]
+        let config = ServerConfig::builder()
+            .with_no_client_auth()
+            .with_single_cert(vec![signed.cert.into()], key.into());
         Self::start(Some(Arc::new(config.unwrap())), answer)
     }
 
@@ -125,9 +128,13 @@ impl Site {
         Self::http(move |request| if request.path == "/" { super::page(&body) } else { Reply::not_found() })
     }
 
-    fn start(tls: Option<Arc<ServerConfig>>, answer: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
+    fn start(
+        tls: Option<Arc<ServerConfig>>,
+        answer: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (port, scheme) = (listener.local_addr().unwrap().port(), if tls.is_some() { "https" } else { "http" });
+        let (port, scheme) =
+            (listener.local_addr().unwrap().port(), if tls.is_some() { "https" } else { "http" });
         let site = Self { port, scheme, requests: Arc::default(), stopped: Arc::default() };
         let (requests, stopped, answer) = (site.requests.clone(), site.stopped.clone(), Arc::new(answer));
         thread::spawn(move || {
@@ -135,10 +142,12 @@ impl Site {
                 let (tls, requests, answer) = (tls.clone(), requests.clone(), answer.clone());
                 thread::spawn(move || {
                     let mut stream: Box<dyn Stream> = match tls {
-                        Some(config) => Box::new(StreamOwned::new(ServerConnection::new(config).unwrap(), socket)),
+                        Some(config) => {
+                            Box::new(StreamOwned::new(ServerConnection::new(config).unwrap(), socket))
+                        }
                         None => Box::new(socket),
                     };
-                    let mut request = read_request(&mut stream, port)?;
+                    let mut request = read_request(&mut stream)?;
                     let mut seen = requests.lock().unwrap();
                     request.repeat = seen.iter().filter(|it| it.path == request.path).count();
                     seen.push(request.clone());
@@ -166,7 +175,7 @@ impl Drop for Site {
     }
 }
 
-fn read_request(stream: &mut impl Read, port: u16) -> Option<Request> {
+fn read_request(stream: &mut impl Read) -> Option<Request> {
     let mut head = Vec::new();
     while !head.ends_with(b"\r\n\r\n") {
         let mut byte = [0];
@@ -176,9 +185,18 @@ fn read_request(stream: &mut impl Read, port: u16) -> Option<Request> {
     let mut lines = [httparse::EMPTY_HEADER; 64];
     let mut parsed = httparse::Request::new(&mut lines);
     parsed.parse(&head).ok()?;
-    let headers = Headers(parsed.headers.iter().map(|it| (it.name.into(), String::from_utf8_lossy(it.value).into())).collect());
+    let headers = Headers(
+        parsed.headers.iter().map(|it| (it.name.into(), String::from_utf8_lossy(it.value).into())).collect(),
+    );
     let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
     stream.read_exact(&mut body).ok()?;
     let (path, query) = parsed.path?.split_once('?').unwrap_or((parsed.path?, ""));
-    Some(Request { method: parsed.method?.into(), path: path.into(), query: query.into(), headers, body, repeat: 0, port })
+    Some(Request {
+        method: parsed.method?.into(),
+        path: path.into(),
+        query: query.into(),
+        headers,
+        body,
+        repeat: 0,
+    })
 }
