@@ -155,6 +155,9 @@ impl Worker {
         let (boxes, screenshot) = (archive.add_blob(snapshot.encode()), archive.add_strips(strips));
         let snapshots = vec![StoredSnapshot { name: LOAD_SNAPSHOT.into(), boxes, screenshot, fonts }];
         archive.test.set_baseline(Baseline { source: Source::Replayed, browser, snapshots });
+        let mut loose = archive.clone();
+        let packing = tokio::task::spawn_blocking(|| loose.pack_screenshots().map(|()| loose));
+        *archive = packing.await.map_err(std::io::Error::from)??;
         Ok((snapshot, requests))
     }
 }

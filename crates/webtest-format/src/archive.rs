@@ -34,6 +34,10 @@ impl Digest {
     fn entry(self) -> String {
         format!("blobs/{self}")
     }
+
+    pub(crate) fn damaged(self, why: &str) -> ArchiveError {
+        ArchiveError::DamagedEntry(self.entry(), why.into())
+    }
 }
 
 impl fmt::Display for Digest {
@@ -138,8 +142,7 @@ impl Archive {
     }
 
     pub fn snapshot(&self, digest: Digest) -> Result<Snapshot, ArchiveError> {
-        Snapshot::decode(&self.blob(digest)?)
-            .ok_or_else(|| ArchiveError::DamagedEntry(digest.entry(), "it is not a valid snapshot".into()))
+        Snapshot::decode(&self.blob(digest)?).ok_or_else(|| digest.damaged("it is not a valid snapshot"))
     }
 
     /// Writes the zip. The same test always gives the same bytes.

@@ -106,7 +106,19 @@ pub struct StoredSnapshot {
 pub struct Tile {
     pub top: u32,
     pub height: u32,
-    pub png: Digest,
+    pub image: Digest,
+    pub encoding: Encoding,
+}
+
+/// How a tile's image is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Encoding {
+    Png,
+    /// Rows of 8-bit RGB pixels, compressed with Brotli.
+    Brotli {
+        width: u32,
+    },
 }
 
 /// The system fonts that a computed `font-family` resolved to.
@@ -138,7 +150,7 @@ impl Test {
             [exchange.request.body, exchange.response.as_ref().and_then(|response| response.body)]
         });
         let snapshots = self.baselines.iter().flat_map(|baseline| &baseline.snapshots);
-        let measures = snapshots.flat_map(|it| it.screenshot.iter().map(|tile| tile.png).chain([it.boxes]));
+        let measures = snapshots.flat_map(|it| it.screenshot.iter().map(|tile| tile.image).chain([it.boxes]));
         bodies.flatten().chain(measures)
     }
 }
