@@ -1,4 +1,4 @@
-//! Builds the extension, the probe and the viewer for wasm32, and joins the scripts, so that the
+//! Builds the extension, its page, the probe and the viewer for wasm32, and joins the scripts, so that the
 //! driver can embed them all.
 
 use std::{
@@ -12,6 +12,7 @@ use wasm_bindgen_cli_support::Bindgen;
 /// The crates that go into the WASM modules, and the rest of what is embedded.
 const SOURCES: &[&str] = &[
     "crates/engine/src/firefox/chrome.js",
+    "crates/extension-page",
     "crates/layout-diff/src",
     "crates/probe",
     "crates/protocol",
@@ -38,6 +39,7 @@ fn main() {
     let script = |path: &str| join_modules(&root.join("extension").join(path));
 
     write("extension.js", bind(&built, &out, "extension"));
+    write("page.js", bind(&built, &out, "page"));
     write("viewer.js", bind(&built, &out, "viewer"));
     let glue = bind(&built, &out, "probe");
     let probe = format!(
@@ -62,7 +64,15 @@ fn build_wasm(root: &Path, out: &Path) -> PathBuf {
     let target = out.ancestors().nth(4).expect("OUT_DIR is in a target folder").join("wasm");
     let mut cargo = Command::new(env::var_os("CARGO").expect("Cargo sets CARGO"));
     cargo.current_dir(root).args(["build", "--profile=wasm", "--target=wasm32-unknown-unknown"]);
-    cargo.args(["-pwebtest-extension", "-pwebtest-probe", "-pwebtest-viewer", "--target-dir"]).arg(&target);
+    cargo
+        .args([
+            "-pwebtest-extension",
+            "-pwebtest-page",
+            "-pwebtest-probe",
+            "-pwebtest-viewer",
+            "--target-dir",
+        ])
+        .arg(&target);
     for inherited in ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS"] {
         cargo.env_remove(inherited);
     }

@@ -101,7 +101,16 @@ impl Listener {
         options: &[Value],
         handler: impl Fn(JsValue, JsValue) -> JsValue + 'static,
     ) -> Result<Self> {
-        let listener = Self { event: namespace(event), closure: Closure::new(handler) };
+        Self::on(namespace(event), options, handler)
+    }
+
+    /// Listens to an event that belongs to an object, such as a port's.
+    pub fn on(
+        event: JsValue,
+        options: &[Value],
+        handler: impl Fn(JsValue, JsValue) -> JsValue + 'static,
+    ) -> Result<Self> {
+        let listener = Self { event, closure: Closure::new(handler) };
         let args: Vec<_> =
             [listener.closure.as_ref().clone()].into_iter().chain(options.iter().map(to_js)).collect();
         invoke(&listener.event, "addListener", &args)?;

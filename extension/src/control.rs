@@ -11,8 +11,10 @@ use webtest_protocol::{CONTROL_FILE, Command, Message, Route, Settled, frame, un
 use crate::{
     api::{self, Error, Result},
     container::Container,
+    driver::Inbox,
     freeze,
     page::{Audience, Page},
+    tab,
 };
 
 /// Serves the driver that installed this copy of the extension. Returns at once if none did.
@@ -26,9 +28,10 @@ pub async fn obey_driver() -> Result<()> {
     });
     socket.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
 
-    let mut page = None;
+    let (mut page, mut inbox) = (None, None);
     while let Some(bytes) = frames.next().await {
-        let reply = match carry_out(unframe(&bytes)?.0, &mut page, &socket).await {
+        let (command, payload_at) = unframe(&bytes)?;
+        let reply = match carry_out(command, &bytes[payload_at..], &mut page, &mut inbox, &socket).await {
             Ok((settled, payload)) => frame(&Message::Done(settled), &payload),
             Err(error) => frame(&Message::Failed(error.0), &[]),
         };
@@ -39,7 +42,9 @@ pub async fn obey_driver() -> Result<()> {
 
 async fn carry_out(
     command: Command,
+    payload: &[u8],
     page: &mut Option<Page>,
+    inbox: &mut Option<Inbox>,
     socket: &WebSocket,
 ) -> Result<(Option<Settled>, Vec<u8>)> {
     let open = page.as_ref().ok_or(Error("no page is open".into()));
@@ -59,6 +64,11 @@ async fn carry_out(
         Command::Probe(request) => open?.probe(&request).await?.encode(),
         Command::Capture { page, top } => open?.capture(page, top).await?.png.into(),
         Command::Resume => open?.resume().await.map(|()| Vec::new())?,
+        Command::Scroll(to) => serde_json::to_vec(&tab::scroll(open?.tab, to).await?)?,
+        Command::Attend => match inbox {
+            Some(inbox) => inbox.next(payload).await?,
+            None => inbox.insert(Inbox::open().await).next(payload).await?,
+        },
         Command::Close => {
             page.take();
             Vec::new()

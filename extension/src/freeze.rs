@@ -1,17 +1,21 @@
 //! Records a live page into an archive with a live baseline.
 
-use webtest_format::{Archive, Baseline, Browser, LOAD_SNAPSHOT, Source, StoredSnapshot, Test};
+use webtest_format::{
+    Archive, Baseline, Browser, Environment, LOAD_SNAPSHOT, Snapshot, Source, StoredSnapshot, Test,
+};
 use webtest_protocol::{ProbeRequest, Route, Settled};
 
 use crate::{
     api::{self, Result},
     container::Container,
-    page::{Audience, Page},
+    page::{Audience, Page, capture_tab},
     recorder::Recorder,
+    tab,
 };
 
 /// Loads the page that `test` describes, and fills in its traffic and baseline. Secrets are still in it.
 pub async fn record(test: Test, route: Route) -> Result<(Archive, Settled)> {
+    let is_personal = matches!(route, Route::Usual);
     let container = Container::new(&test, route).await?;
     let recorder = Recorder::start(&container)?;
     let mut page = Page::open(container, &test.url, Audience::Recorder(recorder.clone())).await?;
@@ -20,29 +24,37 @@ pub async fn record(test: Test, route: Route) -> Result<(Archive, Settled)> {
     let snapshot = page.probe(&ProbeRequest::full(&test.rules.ignore)).await?;
     // Laying everything out may have started the last background images.
     recorder.idle(true).await;
-    let mut strips = Vec::new();
-    for top in snapshot.page.strip_tops() {
-        strips.push(page.capture(snapshot.page, top).await?);
-    }
 
     let mut archive = Archive::new(Test {
         title: settled.title.clone(),
         journals: std::mem::take(&mut settled.journals),
         ..test
     });
+    if is_personal {
+        // The person's own tab may have had less room, with the developer tools open, say.
+        let Environment { viewport, pixel_ratio, .. } = tab::environment(page.tab).await?;
+        (archive.test.environment.viewport, archive.test.environment.pixel_ratio) = (viewport, pixel_ratio);
+    }
+    add_live_baseline(&mut archive, page.tab, &snapshot).await?;
     recorder.finish(&mut archive);
+    Ok((archive, settled))
+}
+
+/// Photographs the tab that `snapshot` was taken of, and makes the two a baseline.
+pub async fn add_live_baseline(archive: &mut Archive, tab: f64, snapshot: &Snapshot) -> Result<()> {
+    let mut strips = Vec::new();
+    for top in snapshot.page.strip_tops() {
+        strips.push(capture_tab(tab, snapshot.page, top).await?);
+    }
     let stored = StoredSnapshot {
         name: LOAD_SNAPSHOT.into(),
         boxes: archive.add_blob(snapshot.encode()),
         screenshot: archive.add_strips(strips),
         fonts: Vec::new(),
     };
-    archive.test.set_baseline(Baseline {
-        source: Source::Live,
-        browser: this_browser().await?,
-        snapshots: vec![stored],
-    });
-    Ok((archive, settled))
+    let browser = this_browser().await?;
+    archive.test.set_baseline(Baseline { source: Source::Live, browser, snapshots: vec![stored] });
+    Ok(())
 }
 
 pub async fn this_browser() -> Result<Browser> {

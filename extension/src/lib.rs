@@ -3,9 +3,13 @@
 mod api;
 mod container;
 mod control;
+mod driver;
+mod errands;
 mod freeze;
 mod page;
 mod recorder;
+mod tab;
+mod toolbar;
 mod upload;
 
 use wasm_bindgen::prelude::*;
@@ -13,6 +17,8 @@ use wasm_bindgen::prelude::*;
 /// The background page.
 #[wasm_bindgen]
 pub async fn background() {
+    // These listen for as long as the extension runs.
+    std::mem::forget((toolbar::listen(), errands::listen()));
     if let Err(error) = control::obey_driver().await {
         web_sys::console::error_1(&error.to_string().into());
     }

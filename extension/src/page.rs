@@ -30,7 +30,7 @@ pub enum Audience {
 
 /// Dropping it closes the tab and deletes the container.
 pub struct Page {
-    tab: f64,
+    pub tab: f64,
     outcomes: mpsc::UnboundedReceiver<Result<Settled>>,
     _listeners: [Listener; 2],
     container: Option<Container>,
@@ -146,8 +146,8 @@ async fn probe_frame(tab: f64, frame: f64, message: &JsValue) -> Result<Snapshot
 pub async fn capture_tab(tab: f64, page: Size, top: u32) -> Result<Strip> {
     let height = STRIP_HEIGHT.min(page.height - top);
     let rect = json!({"x": 0, "y": top, "width": page.width.min(MAX_STRIP_WIDTH), "height": height});
-    // Firefox multiplies the scale by the tab's zoom.
-    let zoom = api::call("tabs.getZoom", &[json!(tab)]).await?.as_f64().unwrap_or(1.0);
+    // Firefox multiplies the scale by the tab's zoom. On Android tabs have none.
+    let zoom = api::call("tabs.getZoom", &[json!(tab)]).await.unwrap_or_default().as_f64().unwrap_or(1.0);
     let url = api::call("tabs.captureTab", &[json!(tab), json!({"rect": rect, "scale": 1.0 / zoom})]).await?;
     let png = url.as_string().and_then(|url| BASE64_STANDARD.decode(url.split_once(',')?.1).ok());
     Ok(Strip { top, height, png: png.ok_or(Error("Firefox gave no screenshot".into()))?.into() })

@@ -8,7 +8,7 @@ use webtest_format::{
     Archive, Baseline, Ending, Environment, Flags, Kind, LOAD_SNAPSHOT, Rules, Size, Snapshot, Source,
     StoredSnapshot, Test,
 };
-use webtest_protocol::{ProbeRequest, Route};
+use webtest_protocol::{ProbeRequest, Route, Settled};
 use webtest_results::Requests;
 
 use crate::{
@@ -90,21 +90,33 @@ impl Worker {
             archive.redact(crate::random())?;
         }
 
-        let live = archive.snapshot(archive.test.baselines[0].snapshots[0].boxes)?;
-        let replay = ReplayOptions { timeout: options.timeout, ..ReplayOptions::default() };
+        self.verify(archive, &settled, options.timeout).await
+    }
+
+    /// Gives a recording a baseline from a replay, and says how well that matches the live page.
+    pub(crate) async fn verify(
+        &mut self,
+        mut archive: Archive,
+        settled: &Settled,
+        timeout: Duration,
+    ) -> Result<Frozen, Error> {
+        let live = archive.test.baselines.first().and_then(|baseline| baseline.snapshot(LOAD_SNAPSHOT));
+        let live =
+            archive.snapshot(live.ok_or(Error::Browser("the recording has no baseline".into()))?.boxes)?;
+        let replay = ReplayOptions { timeout, ..ReplayOptions::default() };
         let (replayed, requests) = self.measure(&mut archive, &replay).await?;
         let (fidelity, measured) = (layout_diff::agreement(&live, &replayed), Measured::of(&replayed));
 
         let problems = [
             http_error(&archive.test),
             is_blank(&replayed).then(|| "The page is blank.".into()),
-            never_matched(&settled, &archive),
+            never_matched(settled, &archive),
             (fidelity < MIN_FIDELITY).then(|| infidelity(&live, &replayed, &requests, &archive.test)),
             (measured.unstable as f64 > (1.0 - MIN_FIDELITY) * measured.boxes as f64).then(|| {
                 "Too much of the page differs from one replay to the next, and would go unchecked.".into()
             }),
         ];
-        let notes = [busy_note(&settled), failures_note(&archive.test)];
+        let notes = [busy_note(settled), failures_note(&archive.test)];
         let [problems, notes] = [&problems[..], &notes].map(|it| it.iter().flatten().cloned().collect());
         Ok(Frozen { archive, fidelity, measured, problems, notes })
     }

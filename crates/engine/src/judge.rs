@@ -30,14 +30,7 @@ pub struct Judgement {
 impl Worker {
     pub async fn judge(&mut self, archive: &Archive, options: &ReplayOptions) -> Judgement {
         let test = &archive.test;
-        let ignored = [test.rules.ignore.as_slice(), &options.ignore].concat();
-        let result = TestResult { url: test.url.clone(), ignored, ..TestResult::default() };
-        let mut attempt = Attempt {
-            archive,
-            options,
-            judgement: Judgement { result, ..Judgement::default() },
-            lap: Instant::now(),
-        };
+        let mut attempt = Attempt::new(archive, options);
         let outcome = self
             .with_browser(Some(&test.environment), options.timeout, async |firefox| {
                 attempt.run(firefox).await
@@ -53,6 +46,20 @@ impl Worker {
     }
 }
 
+/// Judges the page that is already open, as it stands.
+pub(crate) async fn judge_open_page(
+    firefox: &mut Firefox,
+    archive: &Archive,
+    options: &ReplayOptions,
+    proxy: &ReplayProxy,
+    settled: &Settled,
+) -> Result<Judgement, Error> {
+    let mut attempt = Attempt::new(archive, options);
+    let (before, stored) = attempt.choose_baseline(firefox)?;
+    attempt.compare(firefox, &before, stored, proxy, settled).await?;
+    Ok(attempt.judgement)
+}
+
 struct Attempt<'a> {
     archive: &'a Archive,
     options: &'a ReplayOptions,
@@ -60,7 +67,18 @@ struct Attempt<'a> {
     lap: Instant,
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    fn new(archive: &'a Archive, options: &'a ReplayOptions) -> Self {
+        let ignored = [archive.test.rules.ignore.as_slice(), &options.ignore].concat();
+        let result = TestResult { url: archive.test.url.clone(), ignored, ..TestResult::default() };
+        Self {
+            archive,
+            options,
+            judgement: Judgement { result, ..Judgement::default() },
+            lap: Instant::now(),
+        }
+    }
+
     fn phase(&mut self, name: &str) {
         let elapsed = std::mem::replace(&mut self.lap, Instant::now()).elapsed();
         self.judgement.result.phases.push((name.into(), (elapsed.as_secs_f64() * 1e4).round() / 10.0));
@@ -68,8 +86,16 @@ impl Attempt<'_> {
 
     async fn run(&mut self, firefox: &mut Firefox) -> Result<(), Error> {
         self.phase("start");
-        let Self { archive, options, .. } = *self;
-        let result = &mut self.judgement.result;
+        let (before, stored) = self.choose_baseline(firefox)?;
+        let proxy = ReplayProxy::start(self.archive).await?;
+        let settled = firefox.open(&self.archive.test, &proxy, self.options.inject_css.as_deref()).await?;
+        self.phase("load");
+        self.compare(firefox, &before, stored, &proxy, &settled).await?;
+        firefox.close_page().await
+    }
+
+    fn choose_baseline(&mut self, firefox: &Firefox) -> Result<(Snapshot, &'a StoredSnapshot), Error> {
+        let (archive, result) = (self.archive, &mut self.judgement.result);
         result.browser = Some(firefox.identity.clone());
         let no_baseline = || Error::NoBaseline(firefox.identity.clone());
         let baseline = archive.test.baseline_for(&firefox.identity).ok_or_else(no_baseline)?;
@@ -82,27 +108,34 @@ impl Attempt<'_> {
                 "Unverified: the baseline was seen on the live site, and no replay has confirmed it.".into(),
             );
         }
+        Ok((before, stored))
+    }
 
-        let proxy = ReplayProxy::start(archive).await?;
-        let settled = firefox.open(&archive.test, &proxy, options.inject_css.as_deref()).await?;
-        self.phase("load");
+    async fn compare(
+        &mut self,
+        firefox: &mut Firefox,
+        before: &Snapshot,
+        stored: &StoredSnapshot,
+        proxy: &ReplayProxy,
+        settled: &Settled,
+    ) -> Result<(), Error> {
         let quick = firefox.probe(ProbeRequest::quick(&self.judgement.result.ignored)).await?;
         self.phase("probe");
-        let differs = layout_diff::differs(&before, &quick, options.tolerance);
+        let differs = layout_diff::differs(before, &quick, self.options.tolerance);
         self.phase("diff");
         if differs {
             proxy.rest().await;
-            self.explain(firefox, &before, stored).await?;
+            self.explain(firefox, before, stored).await?;
             self.phase("explain");
         }
 
         self.judgement.result.requests = proxy.requests()?;
-        self.conclude(&settled);
+        self.conclude(settled);
         if self.judgement.result.verdict == Verdict::Fail {
-            self.excuse(firefox, &before, stored).await?;
+            self.excuse(firefox, before, stored).await?;
             self.judgement.logs = firefox.logs();
         }
-        firefox.close_page().await
+        Ok(())
     }
 
     /// Finds the causes of a difference, and which of them can be seen.

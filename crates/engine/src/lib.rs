@@ -7,6 +7,7 @@ mod fonts;
 mod freeze;
 mod judge;
 mod proxy;
+mod service;
 mod upstream;
 mod worker;
 
@@ -15,6 +16,7 @@ pub use error::Error;
 pub use firefox::{Pref, find_browser};
 pub use freeze::{FreezeOptions, Frozen, Measured};
 pub use judge::Judgement;
+pub use service::Service;
 pub use upstream::Upstream;
 pub use worker::{BrowserOptions, ReplayOptions, Worker};
 

@@ -6,6 +6,7 @@
 mod commands;
 mod exit;
 mod files;
+mod host;
 mod interrupt;
 mod jobs;
 mod options;
@@ -52,13 +53,20 @@ macro_rules! commands {
 commands! {
     Freeze => freeze,
     Run => run,
+    Open => open,
     Inspect => inspect,
     Accept => accept,
     Bisect => bisect,
     Merge => merge,
+    Setup => setup,
+    Extension => extension,
     Completions => completions,
 }
 
 fn main() -> ExitCode {
-    interrupt::run_until_interrupted(Cli::parse().command.run()).unwrap_or_else(Failure::report).into()
+    let ending = match host::is_wanted() {
+        true => interrupt::run_until_interrupted(host::serve()),
+        false => interrupt::run_until_interrupted(Cli::parse().command.run()),
+    };
+    ending.unwrap_or_else(Failure::report).into()
 }

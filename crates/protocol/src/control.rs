@@ -29,7 +29,12 @@ pub enum Command {
     },
     /// Lets the open page go on in real time.
     Resume,
+    /// Scrolls the open page, if told where to. The payload is where it was, as JSON.
+    Scroll(Option<(f32, f32)>),
     Close,
+    /// Comes with the answer to the last [`Request`](crate::Request), and waits until a person makes the
+    /// next, which is the payload. The first opens the extension's page.
+    Attend,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

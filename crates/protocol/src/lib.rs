@@ -1,13 +1,15 @@
-//! The messages between the driver, the extension, the shim and the probe.
+//! The messages between the driver, the extension, its page, the shim and the probe.
 //!
-//! All four are built together, so nothing here is versioned or stored.
+//! All are built together, so nothing here is versioned or stored.
 
 mod control;
+mod errand;
 mod probe;
 mod route;
 mod shim;
 
 pub use control::*;
+pub use errand::*;
 pub use probe::*;
 pub use route::*;
 pub use shim::*;

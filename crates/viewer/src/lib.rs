@@ -13,4 +13,4 @@ mod words;
 
 pub use bug_report::bug_report;
 #[cfg(target_arch = "wasm32")]
-pub use ui::{add_stylesheet, mount, show_report, unmount};
+pub use ui::{add_stylesheet, mount, show_report, unmount, widgets};

@@ -18,7 +18,7 @@ export function prepare(authority, crashMark) {
 }
 
 /**
- * Sizes every tab, exactly and even beyond the screen.
+ * Sizes every tab that is in a container, exactly and even beyond the screen.
  * @param {{width: number, height: number}} viewport
  */
 export function setViewport(viewport) {
@@ -27,7 +27,10 @@ export function setViewport(viewport) {
   const sizes = Object.entries(viewport).flatMap(([side, pixels]) =>
     ["", "min-", "max-"].map((bound) => `${bound}${side}: ${pixels}px !important;`),
   );
-  Object.assign(sheet, { id: "webtest", textContent: `.browserStack > browser { ${sizes.join(" ")} }` });
+  const tab = 'browser[usercontextid]:not([usercontextid="0"])';
+  // A person can reach all of a page that is larger than the window, or than what DevTools leave of it.
+  const scrolling = Services.env.get("MOZ_HEADLESS") ? "" : `.browserStack:has(> ${tab}) { overflow: auto; contain: size; }`;
+  Object.assign(sheet, { id: "webtest", textContent: `.browserStack > ${tab} { ${sizes.join(" ")} } ${scrolling}` });
 }
 
 /**

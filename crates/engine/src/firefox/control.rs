@@ -84,8 +84,13 @@ pub struct Reply {
 
 impl Control {
     /// Has the extension carry out a command. `loaded` hears of what the page loads meanwhile.
-    pub async fn call(&mut self, command: &Command, loaded: impl Fn(String)) -> Result<Reply, Error> {
-        self.socket.send(frame(command, &[]).into()).await.map_err(|_| super::BROWSER_CRASHED)?;
+    pub async fn call(
+        &mut self,
+        command: &Command,
+        payload: &[u8],
+        loaded: impl Fn(String),
+    ) -> Result<Reply, Error> {
+        self.socket.send(frame(command, payload).into()).await.map_err(|_| super::BROWSER_CRASHED)?;
         while let Some(Ok(message)) = self.socket.next().await {
             let tungstenite::Message::Binary(bytes) = message else { continue };
             match unframe(&bytes)? {

@@ -10,6 +10,7 @@ mod process;
 
 use std::{fs, io, path::Path, process::Command as Program, time::Duration};
 
+use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
@@ -123,7 +124,7 @@ impl Firefox {
         };
         let loaded = |url| proxy.map_or((), |proxy| proxy.loaded(url));
         let reply = tokio::select! {
-            reply = control.call(&command, loaded) => reply,
+            reply = control.call(&command, &[], loaded) => reply,
             () = crash => return Err(PAGE_CRASHED),
         };
         if reply.is_err() {
@@ -159,6 +160,22 @@ impl Firefox {
     pub async fn capture(&mut self, page: Size, top: u32) -> Result<Strip, Error> {
         let png = self.command(Command::Capture { page, top }, None).await?.payload;
         Ok(Strip { top, height: STRIP_HEIGHT.min(page.height - top), png })
+    }
+
+    /// Lets the open page go on in real time.
+    pub async fn resume(&mut self) -> Result<(), Error> {
+        self.command(Command::Resume, None).await.map(drop)
+    }
+
+    /// Scrolls the open page, if told where to, and gives where it was.
+    pub async fn scroll(&mut self, to: Option<(f32, f32)>) -> Result<(f32, f32), Error> {
+        Ok(serde_json::from_slice(&self.command(Command::Scroll(to), None).await?.payload)?)
+    }
+
+    /// Answers a person's last request and waits for their next. Fails once they have closed the browser.
+    pub async fn attend(&mut self, answer: &[u8], proxy: Option<&ReplayProxy>) -> Result<Bytes, Error> {
+        let loaded = |url| proxy.map_or((), |proxy| proxy.loaded(url));
+        Ok(self.control.call(&Command::Attend, answer, loaded).await?.payload)
     }
 
     pub async fn close_page(&mut self) -> Result<(), Error> {
@@ -210,6 +227,8 @@ fn launch(
         ["MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "MOZ_REMOTE_SETTINGS_DEVTOOLS", "MOZ_CRASHREPORTER_NO_REPORT"]
             .map(|name| (name, "1")),
     );
+    // A Firefox that has started the driver may have left the path of its own profile here, which would win.
+    command.env_remove("XRE_PROFILE_PATH").env_remove("XRE_PROFILE_LOCAL_PATH");
     command.env("MOZ_CRASHREPORTER_DATA_DIRECTORY", profile);
     command.env("MOZ_HEADLESS_WIDTH", environment.screen.width.to_string());
     command.env("MOZ_HEADLESS_HEIGHT", environment.screen.height.to_string());

@@ -3,7 +3,10 @@
 pub mod accept;
 pub mod bisect;
 pub mod completions;
+pub mod extension;
 pub mod freeze;
 pub mod inspect;
 pub mod merge;
+pub mod open;
 pub mod run;
+pub mod setup;

@@ -7,7 +7,7 @@ mod junit;
 mod mozilla;
 mod output;
 mod view;
-mod words;
+pub mod words;
 
 use std::{
     io,

@@ -18,8 +18,7 @@ const SHORTCUTS: [(&str, &str); 8] = [
     ("/", "Search, in the list of tests"),
 ];
 
-/// `only_viewed` leaves out what only a comparison has.
-pub fn view(test: &TestResult, only_viewed: bool) -> View {
+pub fn view(test: &TestResult) -> View {
     let passed =
         when(test.verdict == Verdict::Pass, || p().class("notice pass").children("No box changed visibly."));
     let notes = when(!test.notes.is_empty(), || {
@@ -34,10 +33,10 @@ pub fn view(test: &TestResult, only_viewed: bool) -> View {
         requests("missing", "The archive has no answer to these.", missing),
         requests("approximate", "A similar recorded request answered each of these.", approximate),
     );
-    (passed, notes, requests, about(test, only_viewed), shortcuts()).into()
+    (passed, notes, requests, about(test), shortcuts()).into()
 }
 
-fn about(test: &TestResult, only_viewed: bool) -> View {
+fn about(test: &TestResult) -> View {
     let baseline = test.baseline.as_ref().map(|baseline| {
         let caveat = when(baseline.source == Source::Live, || {
             p().class("meta")
@@ -45,7 +44,6 @@ fn about(test: &TestResult, only_viewed: bool) -> View {
         });
         (words::baseline(baseline), caveat).into()
     });
-    let judged = !only_viewed && test.baseline.is_some();
     let masked = match test.unstable {
         0 => "None".into(),
         boxes => words::count(boxes, "box that differs", "boxes that differ") + " between replays",
@@ -58,7 +56,7 @@ fn about(test: &TestResult, only_viewed: bool) -> View {
         ("Baseline", baseline),
         ("Ran in", test.browser.as_ref().map(|it| words::browser(it).into())),
         ("Boxes", (test.boxes > 0).then(|| words::number(test.boxes).into())),
-        ("Masked", judged.then(|| masked.into())),
+        ("Masked", test.baseline.is_some().then(|| masked.into())),
         ("Ignored", (!test.ignored.is_empty()).then_some(ignored)),
         ("Requests", asked.then(|| words::requests(&test.requests).into())),
         ("Attempts", (test.attempts > 1).then(|| test.attempts.into())),

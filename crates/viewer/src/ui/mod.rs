@@ -9,7 +9,7 @@ mod route;
 mod run;
 mod stage;
 mod test;
-mod widgets;
+pub mod widgets;
 
 use std::{cell::Cell, rc::Rc};
 

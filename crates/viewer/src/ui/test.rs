@@ -12,9 +12,15 @@ use webtest_results::{TestResult, Verdict};
 use super::{App, causes::Causes, dom, facts, stage, widgets::*};
 use crate::{bug_report, words};
 
+const NOT_COMPARED: &str = "Not compared";
+
 pub fn view(app: &App, at: usize) -> View {
     let test = &app.index.run.tests[at];
-    dom::arrive(&test.name, vec![".test h1".into()]);
+    let only_viewed = test.verdict == Verdict::Skip && test.baseline.is_some();
+    dom::arrive(
+        &format!("{}: {}", if only_viewed { NOT_COMPARED } else { words::verdict(test.verdict) }, test.name),
+        vec![".test h1".into()],
+    );
     let causes = Causes::new(test, app.router);
     let (screenshots, loading) = (Rc::clone(&app.screenshots), app.loading);
     let router = app.router;
@@ -24,7 +30,6 @@ pub fn view(app: &App, at: usize) -> View {
     };
     let message = test.message.as_ref().map(|message| p().class("notice").children(sentence(message)).into());
     let alone = when(app.index.keys.len() == 1, || unfinished(&app.index.run));
-    let only_viewed = test.verdict == Verdict::Skip && test.baseline.is_some();
     let keys = move |key: &str| {
         match key {
             "j" => causes.step(1),
@@ -43,12 +48,7 @@ pub fn view(app: &App, at: usize) -> View {
         .tabindex("-1")
         .on(events::keydown, dom::shortcuts(keys))
         .children(heading(app, at, only_viewed))
-        .children(div().class("findings").children((
-            alone,
-            message,
-            causes.view(),
-            facts::view(test, only_viewed),
-        )))
+        .children(div().class("findings").children((alone, message, causes.view(), facts::view(test))))
         .children(stage)
         .into()
 }
@@ -56,7 +56,7 @@ pub fn view(app: &App, at: usize) -> View {
 fn heading(app: &App, at: usize, only_viewed: bool) -> View {
     let test = &app.index.run.tests[at];
     let verdict = match only_viewed {
-        true => span().class("badge skip").children("Not compared").into(),
+        true => span().class("badge skip").children(NOT_COMPARED).into(),
         false => badge(test.verdict),
     };
     let title = h1().tabindex("-1").children((verdict, " ", test.name.clone(), " ", unverified(test)));

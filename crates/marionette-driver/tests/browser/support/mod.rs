@@ -1,5 +1,7 @@
 //! Runs `webtest` in a scratch folder.
 
+mod everyday;
+mod screen;
 mod site;
 
 use std::{
@@ -12,7 +14,11 @@ use tempfile::TempDir;
 use webtest_format::{Archive, Snapshot, Source};
 use webtest_results::{Run, TestResult, Verdict};
 
-pub use self::site::{Reply, Site};
+pub use self::{
+    everyday::Everyday,
+    screen::{Screen, eventually},
+    site::{Reply, Site},
+};
 
 /// The newest Firefox that `scripts/test` installs, and the oldest that is supported.
 pub const NEWEST: &str = "157";
@@ -54,7 +60,9 @@ pub struct Bench {
 impl Bench {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
-        fs::create_dir(folder.path().join("tmp")).unwrap();
+        for name in ["home", "tmp"] {
+            fs::create_dir(folder.path().join(name)).unwrap();
+        }
         Self { folder, browser: firefox(&env::var("WEBTEST_VERSION").unwrap_or(NEWEST.into())) }
     }
 
@@ -68,7 +76,13 @@ impl Bench {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_webtest"));
-        command.args(args).current_dir(self.path(""));
+        self.confine(command.args(args));
+        command
+    }
+
+    /// Gives a program this bench's folders, and no proxy.
+    pub fn confine<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.current_dir(self.path("")).env("HOME", self.path("home")).env_remove("XDG_CONFIG_HOME");
         command.env("TMPDIR", self.path("tmp")).env("XDG_CACHE_HOME", self.path("cache"));
         for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
             command.env_remove(name).env_remove(name.to_uppercase());
