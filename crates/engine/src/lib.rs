@@ -6,6 +6,7 @@ mod firefox;
 mod fonts;
 mod freeze;
 mod judge;
+mod photograph;
 mod proxy;
 mod service;
 mod upstream;

@@ -1,0 +1,28 @@
+//! A picture of a replay, with no judgement.
+
+use webtest_format::{Archive, Screenshot};
+use webtest_protocol::ProbeRequest;
+
+use crate::{Error, ReplayOptions, Worker, firefox::Firefox, proxy::ReplayProxy};
+
+impl Worker {
+    /// Replays a test and takes those of its strips that start at one of `tops`.
+    pub async fn photograph(
+        &mut self,
+        archive: &Archive,
+        options: &ReplayOptions,
+        tops: &[u32],
+    ) -> Result<Screenshot, Error> {
+        let job = async |firefox: &mut Firefox| {
+            let proxy = ReplayProxy::start(archive).await?;
+            firefox.open(&archive.test, &proxy, options.inject_css.as_deref()).await?;
+            let page = firefox.probe(ProbeRequest::quick(&[])).await?.page;
+            proxy.rest().await;
+            let tops = page.strip_tops().filter(|top| tops.contains(top)).collect();
+            let strips = firefox.capture_strips(page, tops).await?;
+            firefox.close_page().await?;
+            Ok(Screenshot { page, strips })
+        };
+        self.with_browser(Some(&archive.test.environment), options.timeout, job).await
+    }
+}
