@@ -90,7 +90,7 @@ fn of_item(manifest: &Location, number: usize, item: &RawValue) -> Case {
         Err(failure) => return Case::new(format!("{}, entry {number}", manifest.file_name()), Err(failure)),
     };
     let location = manifest.join(&entry.path).about(&place);
-    let name = entry.name.clone().unwrap_or_else(|| match &location {
+    let name = entry.name.clone().filter(|name| !name.trim().is_empty()).unwrap_or_else(|| match &location {
         Ok(location @ Location::Remote(_)) if entry.path.contains("://") => location.file_name(),
         Ok(Location::Remote(_)) => slashed(entry.path.split('?').next().unwrap_or_default()),
         _ => slashed(&entry.path),

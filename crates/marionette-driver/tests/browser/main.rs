@@ -3,8 +3,10 @@
 mod basics;
 mod extension;
 mod environment;
+mod faults;
 mod network;
 mod structure;
 mod support;
 mod time;
+mod triage;
 mod webdriver;

@@ -112,7 +112,7 @@ impl Bench {
     }
 
     #[track_caller]
-    pub fn assert_clean(&self) {
+    pub fn assert_no_processes(&self) {
         // A killed process takes a moment to go.
         let gone = (0..100).any(|_| {
             let gone = self.processes().is_empty();
@@ -120,6 +120,11 @@ impl Bench {
             gone
         });
         assert!(gone, "processes were left: {:?}", self.processes());
+    }
+
+    #[track_caller]
+    pub fn assert_clean(&self) {
+        self.assert_no_processes();
         let files: Vec<_> = fs::read_dir(self.path("tmp")).unwrap().collect();
         assert!(files.is_empty(), "temporary files were left: {files:?}");
     }
