@@ -14,8 +14,8 @@ pub enum Error {
     Start { program: PathBuf, why: String },
     #[error("{0}")]
     Crash(&'static str),
-    #[error("the page did not settle within {} s", .0.as_secs_f64())]
-    Timeout(Duration),
+    #[error("the page did not finish within {} s: {stage}", .patience.as_secs_f64())]
+    Timeout { patience: Duration, stage: &'static str },
     /// The browser's own words.
     #[error("{0}")]
     Browser(String),
@@ -33,14 +33,9 @@ impl Error {
     pub fn verdict(&self) -> Verdict {
         match self {
             Self::Crash(_) => Verdict::Crash,
-            Self::Timeout(_) => Verdict::Timeout,
+            Self::Timeout { .. } => Verdict::Timeout,
             _ => Verdict::Error,
         }
-    }
-
-    /// Whether every other test would end the same way.
-    pub fn is_browser_unusable(&self) -> bool {
-        matches!(self, Self::NoBrowser | Self::NotABrowser(_) | Self::Start { .. })
     }
 }
 

@@ -99,7 +99,7 @@ impl Service {
                 let patience = self.replay.timeout;
                 let judgement = tokio::time::timeout(patience, comparing)
                     .await
-                    .map_err(|_| Error::Timeout(patience))??;
+                    .map_err(|_| Error::Timeout { patience, stage: firefox.stage })??;
                 (self.listener)(&judgement.result);
                 Ok(judged(&judgement))
             }

@@ -43,13 +43,21 @@ impl Default for ReplayOptions {
 pub struct Worker {
     options: BrowserOptions,
     firefox: Option<Firefox>,
+    record: StartRecord,
     /// What the last browser that had to be ended left behind.
     pub(crate) last_logs: Vec<(String, Vec<u8>)>,
 }
 
+/// How starting the browser has gone so far.
+enum StartRecord {
+    Untried,
+    HasStarted,
+    NeverStarts { program: PathBuf, why: String },
+}
+
 impl Worker {
     pub fn new(options: BrowserOptions) -> Self {
-        Self { options, firefox: None, last_logs: Vec::new() }
+        Self { options, firefox: None, record: StartRecord::Untried, last_logs: Vec::new() }
     }
 
     /// Does a job in a browser that has this environment, or any if none is given. After an error
@@ -63,15 +71,34 @@ impl Worker {
         let running = self.firefox.take().filter(|firefox| environment.is_none_or(|it| firefox.suits(it)));
         let mut firefox = match running {
             Some(firefox) => firefox,
-            None => Firefox::start(&self.options, environment).await?,
+            None => self.start(environment).await?,
         };
-        let outcome =
-            tokio::time::timeout(patience, job(&mut firefox)).await.unwrap_or(Err(Error::Timeout(patience)));
+        let outcome = tokio::time::timeout(patience, job(&mut firefox)).await;
+        let outcome = outcome.unwrap_or(Err(Error::Timeout { patience, stage: firefox.stage }));
         match outcome {
             Ok(_) => self.firefox = Some(firefox),
             Err(_) => self.last_logs = firefox.logs(),
         }
         outcome
+    }
+
+    /// Tries twice. A browser that has never started is then given up, since each try may take minutes.
+    async fn start(&mut self, environment: Option<&Environment>) -> Result<Firefox, Error> {
+        if let StartRecord::NeverStarts { program, why } = &self.record {
+            return Err(Error::Start { program: program.clone(), why: why.clone() });
+        }
+        let mut started = Firefox::start(&self.options, environment).await;
+        if let Err(Error::Start { .. }) = started {
+            started = Firefox::start(&self.options, environment).await;
+        }
+        match (&started, &self.record) {
+            (Ok(_), _) => self.record = StartRecord::HasStarted,
+            (Err(Error::Start { program, why }), StartRecord::Untried) => {
+                self.record = StartRecord::NeverStarts { program: program.clone(), why: why.clone() };
+            }
+            _ => {}
+        }
+        started
     }
 
     /// Like dropping it, but does not block the thread.

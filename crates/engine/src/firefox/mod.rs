@@ -35,12 +35,15 @@ const OLDEST_VERSION: u32 = 128;
 const START_PATIENCE: Duration = Duration::from_secs(120);
 const BROWSER_CRASHED: Error = Error::Crash("the browser crashed");
 const PAGE_CRASHED: Error = Error::Crash("the page's process crashed");
+const SILENT: &str = "the browser was not answering";
 const CRASH_POLL: Duration = Duration::from_millis(250);
 const CRASH_MARK: &str = "webtest: a content process has crashed";
 const CHROME_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/chrome.js"));
 
 pub struct Firefox {
     pub identity: Browser,
+    /// What was last asked of the page, as a timeout puts it.
+    pub stage: &'static str,
     environment: Environment,
     user_sheet: Option<String>,
     marionette: Marionette,
@@ -73,7 +76,8 @@ impl Firefox {
         // With no size yet, the first page sets one.
         let environment =
             Environment { viewport: Size::default(), ..environment.cloned().unwrap_or_default() };
-        let mut firefox = Self { identity, environment, user_sheet: None, marionette, control, process };
+        let mut firefox =
+            Self { identity, stage: SILENT, environment, user_sheet: None, marionette, control, process };
         firefox.chrome::<()>("prepare", json!([AUTHORITY.certificate(), CRASH_MARK])).await?;
         Ok(firefox)
     }
@@ -114,6 +118,13 @@ impl Firefox {
 
     /// Gives the extension a command, and watches for the page's process to die meanwhile.
     async fn command(&mut self, command: Command, proxy: Option<&ReplayProxy>) -> Result<Reply, Error> {
+        self.stage = match command {
+            Command::Record { .. } => "it was still loading, or a script would not end",
+            Command::Open { .. } => "it was still replaying, so a script may be in an endless loop",
+            Command::Probe(_) => "it had settled, and its boxes were being read",
+            Command::Capture { .. } => "it had settled, and was being photographed",
+            _ => SILENT,
+        };
         let Self { control, process, .. } = self;
         let crashed = || String::from_utf8_lossy(&process.log()).lines().any(|line| line == CRASH_MARK);
         let crash = async {

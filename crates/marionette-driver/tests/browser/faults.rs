@@ -97,7 +97,7 @@ fn verdicts(bench: &Bench) -> Vec<Verdict> {
 fn an_endless_loop_times_out_and_leaves_its_console() {
     let bench = bench();
     let run = "run --json run.json --timeout 10 --retries 0 --artifacts out";
-    bench.finish(&mut command(&bench, run)).exits(1).says("within 10 s");
+    bench.finish(&mut command(&bench, run)).exits(1).says("within 10 s: it was still replaying");
     assert_eq!(verdicts(&bench), [Pass, Timeout, Pass]);
     let folder = bench.path("").join(bench.results("run.json").tests[1].artifacts.as_ref().unwrap());
     assert!(fs::read_to_string(folder.join("console.log")).unwrap().contains("spinning"));
@@ -130,6 +130,15 @@ fn a_killed_content_process_is_a_crash() {
     processes_with(&bench, "tab").into_iter().for_each(|process| signal("-KILL", process));
     ends(&bench, run, 1);
     assert_eq!(verdicts(&bench), [Pass, Crash, Pass]);
+}
+
+#[test]
+fn a_browser_that_never_starts_is_tried_twice_in_all() {
+    let bench = bench();
+    bench.write("browser", "#!/bin/sh\necho try >> tries; exit 1");
+    bench.finish(&mut command(&bench, "run --json run.json")).exits(2).says("did not start");
+    assert_eq!(verdicts(&bench), [Error; 3]);
+    assert_eq!(fs::read_to_string(bench.path("tries")).unwrap(), "try\ntry\n");
 }
 
 #[test]
