@@ -62,7 +62,7 @@ export class Child {
     const { holds } = this.#realm;
     const id = ++this.#asked;
     // Longer than the child's own patience, so that it gets to say what it waited for.
-    const hold = holds.add("", this.#gone, 40_000);
+    const hold = holds.add("", this.#gone, 45_000);
     /** @type {any} */
     let reply;
     this.#waiting.set(id, (given) => {

@@ -2,9 +2,11 @@
 
 import { lasting, promised } from "./patch.js";
 
-/** How long one operation may hold the clock, in real milliseconds. */
+/** How long one operation may hold the clock while recording, in real milliseconds. */
 const PATIENCE = 10_000;
-/** How long a page may take in all before nothing holds its clock any more. */
+/** A replay knows what will never end, so it gives up only on what is broken, however slow the machine. */
+const REPLAY_PATIENCE = 40_000;
+/** How long a recording may take in all before nothing holds its clock any more. */
 const TOTAL_PATIENCE = 35_000;
 /** How often a wait looks for holds that have become pointless. */
 const REVIEW_INTERVAL = 50;
@@ -31,6 +33,7 @@ export class Holds {
   /** @type {Map<string, number>} */
   #counts = new Map();
   #wake = () => {};
+  #recording;
   #lastDeadline = realNow() + TOTAL_PATIENCE;
   #journal;
   #unfinished;
@@ -38,8 +41,10 @@ export class Holds {
   /**
    * @param {Journal} journal  is written to
    * @param {Journal | undefined} recorded
+   * @param {boolean} recording
    */
-  constructor(journal, recorded) {
+  constructor(journal, recorded, recording) {
+    this.#recording = recording;
     this.#journal = journal;
     this.#unfinished = new Map(recorded?.unfinished.map(({ key, received }) => [key, received]));
   }
@@ -60,16 +65,15 @@ export class Holds {
    * Stops the clock until the hold is released. What never began to arrive while recording holds nothing.
    * @param {string} key
    * @param {() => boolean} gone
+   * @param {number} [patience]  for an operation with a key, it counts only while recording
    * @returns {Hold}
    */
-  add(key, gone, patience = PATIENCE) {
-    const deadline = realNow() + patience;
-    const hold = {
-      key,
-      gone,
-      deadline: key ? Math.min(deadline, this.#lastDeadline) : deadline,
-      received: null,
-    };
+  add(key, gone, patience) {
+    const deadline =
+      key && this.#recording
+        ? Math.min(realNow() + (patience ?? PATIENCE), this.#lastDeadline)
+        : realNow() + ((key ? undefined : patience) ?? REPLAY_PATIENCE);
+    const hold = { key, gone, deadline, received: null };
     if (this.#unfinished.get(key) !== null) this.open.add(hold);
     return hold;
   }

@@ -2,11 +2,17 @@
 // when; a replay then knows what to wait for. Importing the module again tells when it has run.
 
 import { realNow } from "./holds.js";
-import { lasting } from "./patch.js";
+import { lasting, selectAll } from "./patch.js";
 
-/** A module with a top-level `await` may itself be waiting for the clock. */
-const EVALUATION_PATIENCE_MS = 2000;
-const FETCH_PATIENCE_MS = 3000;
+/** A window's own `import()`, which resolves in that window's module map. */
+export const IMPORT = Symbol.for("webtest import");
+/** Another build may not import what the recorded one did. */
+const IMPORT_PATIENCE_MS = 10_000;
+
+/** The paths that any window of the realm has fetched. @type {Set<string>} */
+const fetched = new Set();
+/** @type {Map<string, import("./holds.js").Hold>} */
+const awaited = new Map();
 
 /**
  * Must come before the clocks are replaced.
@@ -19,10 +25,6 @@ export function installImports({ global, realm, changes, scripts, gone }) {
   const skew = realNow() - pageNow();
   /** When each instant began on the real clock. */
   const instants = [{ real: -Infinity, virtual: realm.now }];
-  /** Paths that have been fetched. @type {Set<string>} */
-  const fetched = new Set();
-  /** @type {Map<string, import("./holds.js").Hold>} */
-  const awaited = new Map();
   /** @type {{url: string, start: number}[]} */
   const candidates = [];
   const expected = [...(realm.recorded?.imports ?? [])].sort((a, b) => a.at_ms - b.at_ms);
@@ -43,16 +45,26 @@ export function installImports({ global, realm, changes, scripts, gone }) {
 
   /** @param {string[]} urls */
   async function evaluate(urls) {
-    const hold = holds.add("", gone, EVALUATION_PATIENCE_MS);
     for (const url of urls) {
+      // A module that has queued something has run, or has a top-level `await` that needs the clock.
+      const { queued } = realm;
+      const hold = holds.add("", () => gone() || realm.queued !== queued, IMPORT_PATIENCE_MS);
       try {
-        await import(url);
+        await global[IMPORT]?.(url);
       } catch {
         // The page's own import fails in the same way, and reports it.
       }
+      changes.dirty = true;
+      holds.release(hold);
     }
-    changes.dirty = true;
-    holds.release(hold);
+  }
+
+  /** Takes the candidates that no element asked for. */
+  function takeModules() {
+    if (candidates.length === 0) return [];
+    const elements = [...scripts, ...selectAll(global.document, "script[src], link[href]")];
+    const ofElements = new Set(elements.map((element) => element.src ?? element.href));
+    return candidates.splice(0).filter(({ url }) => !ofElements.has(url));
   }
 
   if (realm.config.recording)
@@ -61,7 +73,7 @@ export function installImports({ global, realm, changes, scripts, gone }) {
     if (gone()) return;
     collect(observer.takeRecords());
     // A module starts before those that it imports, so in this order none runs out of turn.
-    const modules = candidates.splice(0).filter(({ url }) => !scripts.has(url.split("#")[0]));
+    const modules = takeModules();
     modules.sort((a, b) => a.start - b.start);
     for (const { url, start } of modules) {
       journal.imports.push({ url, at_ms: instants.findLast(({ real }) => real <= start)?.virtual ?? 0 });
@@ -70,7 +82,8 @@ export function installImports({ global, realm, changes, scripts, gone }) {
 
     while (expected[0]?.at_ms <= realm.now) {
       const path = lasting(expected.shift()?.url ?? "");
-      if (!fetched.has(path)) return void awaited.set(path, holds.add("", gone, FETCH_PATIENCE_MS));
+      if (fetched.has(path) || awaited.has(path)) continue;
+      return void awaited.set(path, holds.add("", gone, IMPORT_PATIENCE_MS));
     }
   });
 }

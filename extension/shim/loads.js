@@ -93,7 +93,7 @@ export function installLoads(page) {
   });
   wrapMethods(global.Document.prototype, ["createElement", "createElementNS"], (native, _, args) => {
     const element = native(...args);
-    if (element.localName === "script") unstarted.add(element);
+    if (element.localName === "script") for (const set of [unstarted, page.scripts]) set.add(element);
     return element;
   });
 
@@ -141,7 +141,7 @@ function noteLoadOrder({ global, realm, listeners, scripts }) {
     seen.add(event);
     const url = absolute(global, element.currentSrc || element.src);
     if (element.localName === "script") {
-      scripts.add(url);
+      scripts.add(element);
       // Scripts that run in order matter only next to one that does not.
       if (element.async) note(previousScript.url);
       if (element.async || previousScript.async) note(url);

@@ -9,6 +9,7 @@ import { installClocks } from "./clocks.js";
 import { conduct, connect } from "./conductor.js";
 import { installEnvironment } from "./environment.js";
 import { realNow } from "./holds.js";
+import { IMPORT } from "./imports.js";
 import { installOperations } from "./operations.js";
 import { lasting, listen, wrapAccessors, wrapMethods } from "./patch.js";
 import { installRandom } from "./random.js";
@@ -53,6 +54,10 @@ function installCommon(global, realm, gone, name) {
  * @param {Config} config
  */
 function startWindow(global, config) {
+  Object.defineProperty(global, IMPORT, {
+    value: (/** @type {string} */ url) => import(url),
+    configurable: true,
+  });
   if (global[ADOPT]) return global[ADOPT](global);
   for (let ancestor = global; ancestor !== ancestor.parent;) {
     ancestor = /** @type {Global} */ (ancestor.parent);

@@ -67,6 +67,8 @@ export class Realm {
   now = 0;
   /** Goes up whenever the page may have done something. */
   activity = 0;
+  /** How many timers and replies have been queued. */
+  queued = 0;
   /** Whether time has become real again, for a person to use the page. */
   resumed = false;
   /** Called before each task, to find what the last one started. @type {Set<() => void>} */
@@ -103,7 +105,7 @@ export class Realm {
     /** @type {Journal} */
     this.journal = { realm: name, arrivals: [], loads: [], unfinished: [], imports: [], channels: [] };
     this.recorded = config.journals.find((journal) => journal.realm === name);
-    this.holds = new Holds(this.journal, this.recorded);
+    this.holds = new Holds(this.journal, this.recorded, config.recording);
     this.#ranks = new Map(this.recorded?.arrivals.map((key, rank) => [key, rank]));
   }
 
@@ -120,6 +122,7 @@ export class Realm {
    * @param {() => void} run
    */
   at(instant, gone, run) {
+    this.queued++;
     const soonest = this.#tasks > MAX_TASKS ? this.nextMultiple(FRAME_MS) : this.now;
     enqueue(this.#timers, { order: Math.max(instant, soonest), gone, run });
   }
@@ -136,6 +139,7 @@ export class Realm {
    * @param {() => void} run
    */
   deliver(rank, gone, run) {
+    this.queued++;
     if (this.#tasks > MAX_TASKS) this.at(this.now, gone, run);
     else enqueue(this.#replies, { order: rank, gone, run });
   }

@@ -24,7 +24,7 @@ const TIMERS_BEFORE_LOAD = 50;
  * @property {Changes} changes
  * @property {Listeners} listeners
  * @property {Set<() => void>} onLoad
- * @property {Set<string>} scripts  the URLs that `<script>` elements have loaded
+ * @property {Set<Element>} scripts  those that were made or have run, even if they have left the document
  */
 
 /**
@@ -39,7 +39,7 @@ export function installWindow(global, realm, gone, hookUp) {
   const listeners = new Listeners(global);
   const page = { global, realm, gone, changes, listeners, onLoad: new Set(), scripts: new Set() };
 
-  if (globalThis === global) installImports(page);
+  installImports(page);
   if (global === global.top) scrollThrough(page, () => rendering);
   const rendering = new Rendering(page);
   installLoads(page);

@@ -83,6 +83,7 @@ fn offline(dead_end: u16) -> Value {
         "network.trr.mode": 5,
         "network.predictor.enabled": false,
         "network.preconnect": false,
+        "network.prefetch-next": false,
         "network.http.speculative-parallel-limit": 0,
         "network.http.http3.enable": false,
         "network.webtransport.enabled": false,

@@ -259,6 +259,22 @@ fn imported_modules_hold_the_clock() {
 }
 
 #[test]
+fn a_frame_imports_too_and_no_other_script_is_run_as_a_module() {
+    let (bench, _) = replayed(Site::http(|request| match request.path.as_str() {
+        "/" => page(
+            "<link rel=modulepreload href=/unused.js><iframe src=/frame></iframe><script>
+            document.head.appendChild(Object.assign(document.createElement('script'), { src: '/once.js' })).remove();
+            </script>",
+        ),
+        "/frame" => module("setTimeout(() => import('/waits.js'), 700)"),
+        "/waits.js" => Reply::script("show(await (await fetch('/word')).text() + performance.now())").after(300),
+        "/word" => Reply::text("imported at "),
+        path => Reply::script(format!("show('{path}')")),
+    }));
+    assert_eq!(bench.text(), "imported at 800 /once.js");
+}
+
+#[test]
 fn a_script_that_navigates_is_followed() {
     let (bench, _) = replayed(Site::http(|request| match request.path.as_str() {
         "/" => module("setTimeout(() => location.replace('/next'), 200)"),
