@@ -15,7 +15,7 @@ export default [
   },
   {
     files: ["crates/engine/src/firefox/chrome.js"],
-    languageOptions: { globals: names("Cc", "Ci", "InspectorUtils", "Services", "dump") },
+    languageOptions: { globals: names("Cc", "ChromeUtils", "Ci", "InspectorUtils", "Services", "dump", "gBrowser") },
   },
   {
     files: ["*.mjs", "**/benches/**"],

@@ -46,13 +46,11 @@ fn main() {
         "function loadProbe(dom, module) {{\n{glue}\nwasm_bindgen.initSync({{ module }});\nreturn wasm_bindgen;\n}}\n"
     );
     write("content.js", format!("\"use strict\";\n{probe}{}", script("loaders/content.js")));
-    write(
-        "shim.js",
-        format!(
-            "function webtestShim(global, config) {{\n\"use strict\";\n{}main(global, config);\n}}",
-            script("shim/main.js")
-        ),
-    );
+    for (name, entry) in [("shim.js", "shim/main.js"), ("realtime.js", "shim/realtime.js")] {
+        let body = format!("\"use strict\";\n{}main(global, config);", script(entry));
+        write(name, format!("function webtestShim(global, config) {{\n{body}\n}}"));
+    }
+    write("timings.js", script("shim/state/timings.js"));
     write("chrome.js", script("../crates/engine/src/firefox/chrome.js"));
     write("storage.js", script("shim/state/storage.js"));
     write("environment.js", script("shim/state/environment.js"));

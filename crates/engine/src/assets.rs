@@ -10,6 +10,10 @@ pub const VIEWER_JS: &str = built!(include_str, "viewer.js");
 pub const VIEWER_WASM: &[u8] = built!(include_bytes, "viewer.wasm");
 
 pub const SHIM: &str = built!(include_str, "shim.js");
+/// Takes the shim's place in a browser whose performance is measured.
+pub const REAL_TIME_SHIM: &str = built!(include_str, "realtime.js");
+/// Declares `readTimings()`.
+pub const TIMINGS_SCRIPT: &str = built!(include_str, "timings.js");
 /// Declares `readEnvironment()`.
 pub const ENVIRONMENT_SCRIPT: &str = built!(include_str, "environment.js");
 

@@ -9,6 +9,7 @@ mod judge;
 mod photograph;
 mod proxy;
 mod service;
+mod timing;
 mod upstream;
 mod worker;
 
@@ -18,6 +19,7 @@ pub use firefox::{Pref, find_browser};
 pub use freeze::{FreezeOptions, Frozen, Measured};
 pub use judge::Judgement;
 pub use service::Service;
+pub use timing::time_run;
 pub use upstream::Upstream;
 pub use worker::{BrowserOptions, ReplayOptions, Worker};
 

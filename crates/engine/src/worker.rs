@@ -15,6 +15,8 @@ pub struct BrowserOptions {
     /// Whether to accept any certificate while recording.
     pub insecure: bool,
     pub headed: bool,
+    /// Whether pages run on the real clock. Such a browser is for measuring, and cannot judge.
+    pub real_time: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -10,6 +10,7 @@ mod host;
 mod interrupt;
 mod jobs;
 mod options;
+mod performance;
 mod report;
 mod runner;
 mod suite;
@@ -58,6 +59,8 @@ commands! {
     Accept => accept,
     Bisect => bisect,
     Merge => merge,
+    Ab => ab,
+    Summarize => summarize,
     Setup => setup,
     Extension => extension,
     Completions => completions,

@@ -65,6 +65,16 @@ export function resolveFonts(samples) {
   });
 }
 
+/** What each of the browser's processes has used, and whether it holds a frame of the tab in front. */
+export async function processes() {
+  const frames = gBrowser.selectedBrowser.browsingContext.getAllBrowsingContextsInSubtree();
+  const pids = frames.map((/** @type {any} */ frame) => frame.currentWindowGlobal?.osPid);
+  const parent = await ChromeUtils.requestProcInfo();
+  return [parent, ...parent.children].map(({ pid, cpuTime, memory }) => {
+    return { pid, cpu_ms: cpuTime / 1e6, memory, has_page: pids.includes(pid) };
+  });
+}
+
 /** @returns {string[]} */
 export function installedFonts() {
   return service("gfx/fontenumerator", "nsIFontEnumerator").EnumerateAllFonts();

@@ -7,6 +7,7 @@ mod find;
 mod marionette;
 mod prefs;
 mod process;
+mod usage;
 
 use std::{fs, io, path::Path, process::Command as Program, time::Duration};
 
@@ -25,7 +26,7 @@ use self::{
 pub use self::{find::find_browser, prefs::Pref};
 use crate::{
     BrowserOptions, Error,
-    assets::{ENVIRONMENT_SCRIPT, EXTENSION_FILES},
+    assets::{ENVIRONMENT_SCRIPT, EXTENSION_FILES, REAL_TIME_SHIM},
     proxy::{AUTHORITY, ReplayProxy},
 };
 
@@ -229,6 +230,9 @@ fn launch(
         let path = profile.join("add-on").join(name);
         fs::create_dir_all(path.parent().unwrap_or(profile))?;
         fs::write(path, bytes)?;
+    }
+    if options.real_time {
+        fs::write(profile.join("add-on/extension/dist/shim.js"), REAL_TIME_SHIM)?;
     }
 
     let mut command = Program::new(program);

@@ -27,6 +27,12 @@ impl FromStr for Pref {
     }
 }
 
+impl std::fmt::Display for Pref {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}={}", self.name, self.value)
+    }
+}
+
 /// The text of `user.js`. `dead_end` is a port that answers no request.
 pub fn user_js(profile: &Path, dead_end: u16, environment: &Environment, users: &[Pref]) -> String {
     let mut text = String::new();

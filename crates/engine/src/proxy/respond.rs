@@ -22,7 +22,6 @@ use webtest_protocol::shim_script;
 use webtest_results::{InexactRequest, Requests};
 
 use super::turns::Turns;
-use crate::assets::SHIM;
 
 /// A page that asks for new URLs without end gets only this many listed.
 const MAX_LISTED: usize = 500;
@@ -31,6 +30,7 @@ pub type Body = UnsyncBoxBody<Bytes, io::Error>;
 
 pub struct Site {
     archive: Archive,
+    shim: &'static str,
     pub turns: Turns,
     ledger: Mutex<Ledger>,
     /// Each response holds this for reading while it is being made.
@@ -44,10 +44,10 @@ struct Ledger {
 }
 
 impl Site {
-    pub fn new(archive: Archive) -> Self {
+    pub fn new(archive: Archive, shim: &'static str) -> Self {
         let replayer = Replayer::new(archive.clone(), crate::now_ms());
         let ledger = Mutex::new(Ledger { replayer, requests: Requests::default(), damage: None });
-        Self { turns: Turns::new(&archive.test), archive, ledger, busy: RwLock::default() }
+        Self { turns: Turns::new(&archive.test), archive, shim, ledger, busy: RwLock::default() }
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -138,7 +138,9 @@ impl Site {
     fn body(&self, exchange: &Exchange, answer: &Answer) -> Result<Bytes, ArchiveError> {
         let whole = answer.payload(&self.archive)?;
         if exchange.kind == Kind::Worker && answer.status == 200 {
-            return Ok(replay::with_prelude(&whole, &shim_script(SHIM, &self.archive.test, false)).into());
+            return Ok(
+                replay::with_prelude(&whole, &shim_script(self.shim, &self.archive.test, false)).into()
+            );
         }
         Ok(whole)
     }

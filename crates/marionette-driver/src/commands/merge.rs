@@ -12,7 +12,7 @@ use webtest_results::{RESULTS_VERSION, Run, TestResult};
 use crate::{
     exit::{About, Failure, Status},
     files,
-    report::{Artifacts, ReportArgs, Reports},
+    report::{self, Artifacts, ReportArgs, Reports},
     runner::Event,
 };
 
@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Status, Failure> {
-    args.reports.protect(args.files.iter().map(PathBuf::as_path))?;
+    report::protect(args.files.iter().map(PathBuf::as_path), args.reports.paths())?;
     let artifacts = args.artifacts.as_deref().map(Artifacts::open).transpose()?;
     let read = |path: &PathBuf| read(path).unwrap_or_else(|failure| lost(path.display(), failure));
     let mut joined = join(args.files.iter().map(read).collect())?;

@@ -1,5 +1,6 @@
 //! One module for each command. The doc comment of its `Args` is its help.
 
+pub mod ab;
 pub mod accept;
 pub mod bisect;
 pub mod completions;
@@ -10,3 +11,4 @@ pub mod merge;
 pub mod open;
 pub mod run;
 pub mod setup;
+pub mod summarize;

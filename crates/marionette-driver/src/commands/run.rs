@@ -8,7 +8,8 @@ use crate::{
     exit::{Failure, Status},
     jobs::Jobs,
     options::{BrowserArgs, JudgeArgs},
-    report::{Artifacts, ReportArgs, Reports, now},
+    performance::MetricsArgs,
+    report::{self, Artifacts, ReportArgs, Reports, now},
     runner::Runner,
     suite::{self, SuiteArgs},
 };
@@ -35,6 +36,8 @@ pub struct Args {
     /// Save the screenshots and logs of each test that does not pass in this folder
     #[arg(long, value_name = "DIR", help_heading = "Reports")]
     artifacts: Option<PathBuf>,
+    #[command(flatten)]
+    metrics: MetricsArgs,
 }
 
 pub async fn run(args: Args) -> Result<Status, Failure> {
@@ -45,7 +48,8 @@ pub async fn run(args: Args) -> Result<Status, Failure> {
 }
 
 async fn run_suite(args: &Args) -> Result<Status, Failure> {
-    args.reports.protect(args.suite.sources().iter().map(Path::new))?;
+    let outputs = args.reports.paths().chain(args.metrics.outputs());
+    report::protect(args.suite.sources().iter().map(Path::new).chain(args.metrics.inputs()), outputs)?;
     let runner = Runner {
         browser: args.browser.options(),
         replay: args.judge.replay.options()?,
@@ -59,7 +63,16 @@ async fn run_suite(args: &Args) -> Result<Status, Failure> {
     let plan = Run { started_at: now(), planned: cases.len(), shard: args.shard, ..Run::default() };
     let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
     let artifacts = args.artifacts.as_deref().map(Artifacts::create).transpose()?;
+    let mut metrics = args.metrics.begin(&runner, &cases)?;
     let mut reports = Reports::begin(&args.reports, artifacts, plan, &names)?;
-    runner.run(cases, &args.jobs, |event| reports.record(event)).await;
-    Ok(reports.end())
+    let record = |event| {
+        metrics.iter_mut().for_each(|metrics| metrics.record(&event));
+        reports.record(event);
+    };
+    runner.run(cases, &args.jobs, record).await;
+    let status = reports.end();
+    Ok(match metrics {
+        Some(metrics) => status.max(metrics.measure().await.unwrap_or_else(Failure::report)),
+        None => status,
+    })
 }

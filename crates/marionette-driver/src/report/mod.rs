@@ -21,7 +21,8 @@ use webtest_engine::Judgement;
 use webtest_results::{RESULTS_VERSION, Run};
 pub use words::leading_causes;
 
-use self::{output::Output, view::View};
+pub use self::output::Output;
+use self::view::View;
 use crate::{
     exit::{About, Failure, Status},
     files::has_extension,
@@ -62,22 +63,28 @@ impl ReportArgs {
         all.into_iter().filter_map(|(path, begin)| Some((path.as_deref()?, begin)))
     }
 
-    /// Refuses to write a report over a test, over one of `inputs`, or over another report.
-    pub fn protect<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
-        let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let mut taken: Vec<_> = inputs.into_iter().map(identity).collect();
-        for (path, _) in self.wanted() {
-            if has_extension(path, "webtest")
-                || path.ends_with("webtests.json")
-                || taken.contains(&identity(path))
-            {
-                return Err("a report must not replace a test, an input or another report")
-                    .about(path.display());
-            }
-            taken.push(identity(path));
-        }
-        Ok(())
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.wanted().map(|(path, _)| path)
     }
+}
+
+/// Refuses to write a report over a test, over one of `inputs`, or over another report.
+pub fn protect<'a, 'b>(
+    inputs: impl IntoIterator<Item = &'a Path>,
+    reports: impl Iterator<Item = &'b Path>,
+) -> Result<(), Failure> {
+    let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let mut taken: Vec<_> = inputs.into_iter().map(identity).collect();
+    for path in reports {
+        if has_extension(path, "webtest")
+            || path.ends_with("webtests.json")
+            || taken.contains(&identity(path))
+        {
+            return Err("a report must not replace a test, an input or another report").about(path.display());
+        }
+        taken.push(identity(path));
+    }
+    Ok(())
 }
 
 trait Reporter {

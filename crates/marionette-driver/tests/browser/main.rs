@@ -4,6 +4,7 @@ mod basics;
 mod extension;
 mod environment;
 mod faults;
+mod metrics;
 mod network;
 mod structure;
 mod support;

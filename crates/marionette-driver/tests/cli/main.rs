@@ -3,6 +3,7 @@
 mod downloads;
 mod input;
 mod reports;
+mod summarize;
 
 use std::{fs, path::PathBuf, process::Command};
 
