@@ -11,6 +11,7 @@ mod recorder;
 mod tab;
 mod toolbar;
 mod upload;
+mod window;
 
 use wasm_bindgen::prelude::*;
 

@@ -1,10 +1,15 @@
 //! Results that need no replay: a test on its own, and the layouts of two archives compared.
 
 use layout_diff::Tolerance;
-use webtest_format::{Archive, Browser, Flags, LOAD_SNAPSHOT, Screenshot, Snapshot};
+use webtest_format::{
+    Archive, Browser, Flags, LOAD_SNAPSHOT, Rect, STRIP_HEIGHT, Screenshot, Snapshot, Tile,
+};
 use webtest_results::{BaselineUsed, Screenshots, TestResult, Verdict};
 
 use crate::errand::{Error, Result};
+
+/// Of a tall page, only the strips above this and those with a change are unpacked, since each takes a while.
+const ALWAYS_SHOWN: u32 = 6 * STRIP_HEIGHT;
 
 /// What the viewer shows.
 pub type Shown = (TestResult, Option<Screenshots>);
@@ -14,7 +19,7 @@ pub struct Layout<'a> {
     archive: &'a Archive,
     baseline: BaselineUsed,
     boxes: Snapshot,
-    screenshot: Screenshot,
+    tiles: &'a [Tile],
 }
 
 impl<'a> Layout<'a> {
@@ -25,19 +30,31 @@ impl<'a> Layout<'a> {
             .and_then(|baseline| Some((baseline, baseline.snapshot(LOAD_SNAPSHOT)?)))
             .ok_or(Error("the test has no baseline: make one with `webtest accept`".into()))?;
         let boxes = archive.snapshot(stored.boxes)?;
-        let screenshot = Screenshot { page: boxes.page, strips: archive.strips(&stored.screenshot)? };
         let baseline = BaselineUsed { source: baseline.source, browser: baseline.browser.clone() };
-        Ok(Self { archive, baseline, boxes, screenshot })
+        Ok(Self { archive, baseline, boxes, tiles: &stored.screenshot })
+    }
+
+    fn screenshot(&self, changes: &[Rect]) -> Result<Screenshot> {
+        let shows = |tile: &Tile, area: &Rect| {
+            area.bottom() >= tile.top as f32 && area.y < tile.top as f32 + tile.height as f32
+        };
+        let wanted = self
+            .tiles
+            .iter()
+            .filter(|tile| tile.top < ALWAYS_SHOWN || changes.iter().any(|area| shows(tile, area)));
+        Ok(Screenshot { page: self.boxes.page, strips: self.archive.strips(wanted)? })
     }
 
     /// The layout with no comparison.
-    pub fn alone(self) -> Shown {
-        (self.result(), Some(Screenshots { before: self.screenshot, after: Screenshot::default() }))
+    pub fn alone(self) -> Result<Shown> {
+        Ok((self.result(), Some(Screenshots { before: self.screenshot(&[])?, after: Screenshot::default() })))
     }
 
-    pub fn compared_with(self, other: Layout) -> Shown {
+    pub fn compared_with(self, other: Layout) -> Result<Shown> {
         let mut diff = layout_diff::compare(&self.boxes, &other.boxes, Tolerance::default());
-        diff.confirm(&self.screenshot, &other.screenshot);
+        let changes = diff.regions();
+        let (before, after) = (self.screenshot(&changes)?, other.screenshot(&changes)?);
+        diff.confirm(&before, &after);
         let result = TestResult {
             verdict: if diff.causes.is_empty() { Verdict::Pass } else { Verdict::Fail },
             notes: self.unlike(&other),
@@ -46,7 +63,7 @@ impl<'a> Layout<'a> {
             invisible: diff.invisible,
             ..self.result()
         };
-        (result, Some(Screenshots { before: self.screenshot, after: other.screenshot }))
+        Ok((result, Some(Screenshots { before, after })))
     }
 
     fn result(&self) -> TestResult {

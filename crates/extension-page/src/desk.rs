@@ -129,11 +129,12 @@ impl Desk {
                 Err(why) => notes.push(format!("The test could not be checked by a replay: {why}")),
             }
         }
-        notes.push("Credentials were replaced, but the file holds all that the page showed you.".into());
+        notes
+            .push("Known credentials were replaced, but the file holds all that the page showed you.".into());
 
         let test = self.hold(TestFile::new(files::name_for(&archive.test)?, bytes)?);
         test.save()?;
-        let (result, screenshots) = self.layout(&test.archive)?.alone();
+        let (result, screenshots) = self.layout(&test.archive)?.alone()?;
         self.show(&test.name, (TestResult { notes, ..result }, screenshots));
         Ok(format!("Frozen. {} is among your downloads.", test.name))
     }
@@ -160,7 +161,7 @@ impl Desk {
     /// Shows the open test, and replays it if there is a driver.
     pub async fn replay(self) -> Result<String> {
         let test = self.open_test()?;
-        self.show(&test.name, self.layout(&test.archive)?.alone());
+        self.show(&test.name, self.layout(&test.archive)?.alone()?);
         if self.role.get().is_none() {
             self.greet().await;
         }
@@ -208,7 +209,7 @@ impl Desk {
 
     fn compare(self, name: &str, other: &Archive) -> Result<String> {
         let test = self.open_test()?;
-        let shown = self.layout(&test.archive)?.compared_with(self.layout(other)?);
+        let shown = self.layout(&test.archive)?.compared_with(self.layout(other)?)?;
         self.show(&format!("{} → {name}", test.name), shown);
         Ok(format!("Compared {name} with {}.", test.name))
     }

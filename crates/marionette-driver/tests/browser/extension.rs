@@ -46,7 +46,7 @@ fn members_only() -> Site {
         .header("Set-Cookie", "session=9f8e7d6c5b4a39281706; HttpOnly")
         .header("Set-Cookie", "elsewhere=1; Path=/other"),
         "/" if request.headers.get("cookie").is_some_and(|it| it.contains("session=9f8e7d6c5b4a39281706")) => page(
-            "<script>
+            "<style>@media (1021.5px < width < 1022px) { body { margin: 40px } }</style><script>
                 show(`Welcome ${localStorage.theme} ${sessionStorage.step}`);
                 indexedDB.open('shop').onsuccess = ({ target }) =>
                     target.result.transaction('cart').objectStore('cart').get(1).onsuccess =
@@ -64,6 +64,8 @@ fn the_button_freezes_a_logged_in_page_at_125_percent(version: &str) {
     firefox.visit(&site.url("/login"));
     firefox.reads("logged in");
     firefox.visit(&site.url("/"));
+    // This is 1,021.6 CSS pixels, which a replay cannot have, and the page shows it.
+    firefox.call("WebDriver:SetWindowRect", json!({"width": 1277, "height": 900}));
     firefox.in_chrome(|firefox| firefox.script("FullZoom.setZoom(1.25)"));
     let loads = || site.requests().iter().filter(|request| request.path == "/").count();
     assert_eq!(loads(), 1, "nothing is loaded again before the person asks");
@@ -71,6 +73,7 @@ fn the_button_freezes_a_logged_in_page_at_125_percent(version: &str) {
     firefox.press_toolbar_button();
     let said = finish_freezing(&mut firefox, &bench, "page.webtest");
     assert!(said.contains("webtest setup") && said.contains("unverified"), "{said}");
+    assert_eq!(firefox.call("WebDriver:GetWindowRect", json!({}))["width"], 1277);
     firefox.call("WebDriver:Refresh", json!({}));
     firefox.reads("Drop a test here");
     assert_eq!(loads(), 2, "reloading the extension's page records nothing");

@@ -1,11 +1,12 @@
 //! The `webtest` command in real browsers. `scripts/test` installs them; a missing one fails the tests.
 
 mod basics;
-mod extension;
 mod environment;
+mod extension;
 mod faults;
 mod metrics;
 mod network;
+mod report;
 mod structure;
 mod support;
 mod time;

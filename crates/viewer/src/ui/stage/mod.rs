@@ -164,7 +164,7 @@ impl Stage {
         let pane = |layers: View| div().class("pane").children(layers);
         let layer = |side| {
             let screenshot = if side == Side::Before { &screenshots.before } else { &screenshots.after };
-            self.layer(side, screenshot, "Not captured", self.boxes(side))
+            self.layer(side, screenshot, "No screenshot of this part", self.boxes(side))
         };
         match mode {
             Mode::SideBySide => (pane(layer(Side::Before)), pane(layer(Side::After))).into(),
