@@ -12,11 +12,12 @@ import { isRendered, lasting, listen, promised, selectAll } from "./patch.js";
 import { installRandom } from "./random.js";
 import { Realm } from "./realm.js";
 
-/** A page has settled when nothing has arrived for this long after its load event. */
+/** A page has settled when it has painted, and for this long has loaded nothing and run no long task. */
 const QUIET_MS = 500;
-/** How long a page that keeps loading things is waited for after its load event. */
-const RESTLESS_MS = 3000;
-const WAIT_FOR_POLL_MS = 100;
+/** How long a page that stays busy or blank is waited for after its load event. */
+const RESTLESS_MS = 5000;
+/** A look at the page that is late by this much again was kept waiting by a long task. */
+const LOOK_MS = 50;
 
 /** Nothing steps this realm: its tasks run on the real clock. */
 class RealTimeRealm extends Realm {
@@ -63,8 +64,13 @@ async function announceSettling(global, realm) {
   const { wait_for } = realm.config.rules;
   const sleep = (/** @type {number} */ delay) => promised((resolve) => realTimeout(resolve, delay));
   connect(global, realm);
-  let arrival = 0;
-  new PerformanceObserver(() => (arrival = realNow())).observe({ type: "resource" });
+  let [stirred, painted] = [0, false];
+  new PerformanceObserver((entries) => {
+    stirred = realNow();
+    painted ||= entries.getEntriesByName("first-contentful-paint").length > 0;
+  }).observe({ entryTypes: ["resource", "paint", "largest-contentful-paint"] });
+  // Firefox reports no paint once anything has scrolled.
+  listen(global, ["scroll"], () => (painted = true));
 
   await promised((resolve) => {
     listen(global, ["pageshow"], resolve);
@@ -72,9 +78,12 @@ async function announceSettling(global, realm) {
     const poll = () => (document.readyState === "complete" ? resolve() : realTimeout(poll, QUIET_MS));
     poll();
   });
-  while (wait_for && !selectAll(document, wait_for).some(isRendered)) await sleep(WAIT_FOR_POLL_MS);
-  const limit = (arrival = realNow()) + RESTLESS_MS;
-  const left = () => Math.min(arrival + QUIET_MS, limit) - realNow();
-  while (left() > 0) await sleep(left());
+  while (wait_for && !selectAll(document, wait_for).some(isRendered)) await sleep(LOOK_MS);
+  const limit = (stirred = realNow()) + RESTLESS_MS;
+  while (realNow() < limit && !(painted && realNow() > stirred + QUIET_MS)) {
+    const due = realNow() + LOOK_MS;
+    await sleep(LOOK_MS);
+    if (realNow() > due + LOOK_MS) stirred = realNow();
+  }
   realm.notify({ settled: { title: "", journals: [], busy: [], still_waiting: false } });
 }

@@ -16,6 +16,7 @@ use webtest_metrics::{Results, Run, Side, TestRuns};
 
 use crate::{
     exit::{About, Failure, Status},
+    report::Output,
     suite::Case,
     terminal::{self, escape},
 };
@@ -50,6 +51,9 @@ pub fn describe(browser: &BrowserOptions) -> Result<Side, Failure> {
 impl Bench {
     /// Writes the file at once, so that an earlier one is never taken for this one.
     pub fn begin(browsers: Vec<BrowserOptions>, file: PathBuf) -> Result<Self, Failure> {
+        if Output::is_stdout(&file) || file.exists() && !file.is_file() {
+            return Err("the raw results need a regular file").about(file.display());
+        }
         let results = Results::new(browsers.iter().map(describe).collect::<Result<_, _>>()?);
         let bench = Self { results, status: Status::Success, browsers, file };
         bench.save().map(|()| bench)

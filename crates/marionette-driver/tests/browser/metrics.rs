@@ -4,7 +4,7 @@ use std::fs;
 
 use webtest_metrics::{Metric, Results};
 
-use crate::support::{Bench, Site, replayed};
+use crate::support::{Bench, Reply, Site, page, replayed};
 
 fn results(bench: &Bench, name: &str) -> Results {
     Results::from_json(&fs::read_to_string(bench.path(name)).unwrap()).unwrap()
@@ -30,6 +30,32 @@ fn only_a_passing_test_is_measured_and_it_cannot_forge_its_times() {
     bench.write("change.css", "h1 { margin-left: 30px }");
     bench.run(&[&flags[..], &["--inject-css", "change.css"]].concat()).0.exits(1);
     assert_eq!(results(&bench, "metrics.json").tests, []);
+}
+
+/// The page is ready only once the recorded event and a worker's reply have come, with the recorded seed.
+#[test]
+fn a_measured_page_gets_its_events_workers_and_seed() {
+    let site = Site::http(|request| {
+        match request.path.as_str() {
+        "/events" => Reply::of("text/event-stream", "data: hello\n\n"),
+        "/worker.js" => Reply::script("postMessage(Math.random())"),
+        path if path.starts_with("/echo/") => Reply::text(path),
+        _ => page(
+            "<script type=module>
+                const heard = source => new Promise(done => source.onmessage = event => done(event.data));
+                const events = new EventSource('/events');
+                const parts = await Promise.all([Math.random(), heard(events), heard(new Worker('/worker.js'))]);
+                events.close();
+                const path = '/echo/' + parts.join('-');
+                if (await (await fetch(path)).text() === path) show('Ready.');
+            </script>",
+        ),
+    }
+    });
+    let bench = Bench::new();
+    bench.freeze(&site.url("/"), &["--wait-for", "p"]).exits(0);
+    drop(site);
+    bench.run(&["--metrics", "metrics.json", "--loads", "1"]).0.exits(0).says("cpu-time");
 }
 
 #[test]

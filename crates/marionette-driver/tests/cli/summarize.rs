@@ -91,6 +91,7 @@ fn bad_input_is_named() {
         ("summarize ab.json --tsv ab.json", "must not replace"),
         ("summarize ab.json --perfherder p.json", "not of an A/B run"),
         ("run a.webtest --expected-metrics names.txt", "need --metrics"),
+        ("run a.webtest --metrics -", "a regular file"),
         ("ab a.webtest --runs 2", "--runs"),
         ("ab a.webtest --a no-such-browser", "there is no browser"),
     ] {
