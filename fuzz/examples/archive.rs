@@ -3,19 +3,25 @@
 
 use std::io::{Cursor, Write};
 
-use webtest_format::{Archive, Packing, Snapshot};
+use webtest_format::{Archive, Encoding, Packing, Snapshot, Tile};
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 // A zip's checksums stop most mutations, so the input also stands for each thing that is inside one.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     read(if bytes.starts_with(b"{") { zip_with_index(bytes) } else { bytes.to_vec() });
     Snapshot::decode(bytes).inspect(walk);
+    let mut archive = Archive::default();
+    let image = archive.add_blob(bytes.to_vec());
+    let _ = archive.strips([&Tile { top: 0, height: 8, image, encoding: Encoding::Brotli { width: 8 } }]);
 });
 
 fn read(zip: Vec<u8>) {
     let Ok(archive) = Archive::from_bytes(zip) else { return };
     for digest in archive.test.digests() {
         archive.snapshot(digest).ok().inspect(walk);
+    }
+    for stored in archive.test.baselines.iter().flat_map(|baseline| &baseline.snapshots) {
+        let _ = archive.strips(&stored.screenshot);
     }
     if let Ok(written) = archive.to_bytes(Packing::Plain) {
         let again = Archive::from_bytes(written).expect("what was written can be read");
