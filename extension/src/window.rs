@@ -26,6 +26,10 @@ pub struct Trimmed {
 
 impl Trimmed {
     pub async fn around(tab: f64, window: Option<f64>) -> Result<Self> {
+        // Only the tab in front follows its window's size, and the recording opens in the window in front.
+        api::call("tabs.update", &[json!(tab), json!({"active": true})]).await?;
+        api::call("windows.update", &[json!(window), json!({"focused": true})]).await?;
+        api::sleep(RESIZE_MS).await;
         let mut trimmed = Self { window: json!(window), was: json!({}), exact: true };
         let details = api::call("windows.get", &[json!(window)]).await?;
         let max_trim = if api::text(&details, "state") == "normal" { MAX_TRIM } else { 0 };

@@ -3,7 +3,7 @@
 //   node report.mjs FIREFOX REPORT.html TEST_NAME
 //
 // Prints how soon the list answers a click, how soon TEST_NAME shows its screenshots, and the time
-// between frames while they scroll.
+// between frames while its first 30,000 px scroll by. Choose a test that has screenshots there.
 import { pathToFileURL } from "node:url";
 import puppeteer from "puppeteer-core";
 

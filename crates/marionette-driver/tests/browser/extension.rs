@@ -72,7 +72,10 @@ fn the_button_freezes_a_logged_in_page_at_125_percent(version: &str) {
 
     firefox.press_toolbar_button();
     let said = finish_freezing(&mut firefox, &bench, "page.webtest");
-    assert!(said.contains("webtest setup") && said.contains("unverified"), "{said}");
+    assert!(
+        said.contains("webtest setup") && said.contains("unverified") && !said.contains("wrap lines"),
+        "{said}"
+    );
     assert_eq!(firefox.call("WebDriver:GetWindowRect", json!({}))["width"], 1277);
     firefox.call("WebDriver:Refresh", json!({}));
     firefox.reads("Drop a test here");

@@ -42,7 +42,7 @@ impl Causes {
     pub fn choose(self, at: usize) {
         self.router.replace(|route| route.cause = (at + 1).to_string());
         self.choices.set(());
-        dom::scroll_into_view(&format!("#cause-{at}"));
+        show_in_list(at);
     }
 
     pub fn step(self, by: isize) {
@@ -54,6 +54,9 @@ impl Causes {
     }
 
     pub fn view(self) -> View {
+        if let Some(linked @ 1..) = self.chosen.get() {
+            on_mount(move || show_in_list(linked));
+        }
         let invisible = self.all().len() - self.visible;
         let needed = move |first: usize, total| {
             move || {
@@ -98,6 +101,10 @@ impl Causes {
             .attr("aria-expanded", move || open.get().to_string());
         (head, move || when(open.get(), || particulars(&self.all()[at]))).into()
     }
+}
+
+fn show_in_list(at: usize) {
+    dom::scroll_into_view(&format!("li:has(> #cause-{at})"));
 }
 
 fn particulars(cause: &Cause) -> View {
