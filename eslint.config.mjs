@@ -15,7 +15,9 @@ export default [
   },
   {
     files: ["crates/engine/src/firefox/chrome.js"],
-    languageOptions: { globals: names("Cc", "ChromeUtils", "Ci", "InspectorUtils", "Services", "dump", "gBrowser") },
+    languageOptions: {
+      globals: names("Cc", "ChromeUtils", "Ci", "InspectorUtils", "Services", "dump", "gBrowser"),
+    },
   },
   {
     files: ["*.mjs", "**/benches/**"],
