@@ -46,15 +46,14 @@ fn article(boxes: usize, edit: impl Fn(usize, Node) -> Node) -> Snapshot {
     }))
 }
 
-/// The median, in milliseconds.
+/// The best of several runs, in milliseconds.
 fn time<T>(work: impl Fn() -> T) -> f64 {
-    let mut times: [f64; RUNS] = std::array::from_fn(|_| {
+    let times = (0..RUNS).map(|_| {
         let start = Instant::now();
         black_box(work());
         start.elapsed().as_secs_f64() * 1000.0
     });
-    times.sort_by(f64::total_cmp);
-    times[RUNS / 2]
+    times.fold(f64::INFINITY, f64::min)
 }
 
 fn main() {

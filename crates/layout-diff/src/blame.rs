@@ -37,6 +37,7 @@ pub fn blame(suspects: &Suspects) -> Vec<Option<usize>> {
             blame.spread(node);
         }
     }
+    blame.claim_detached();
     for node in suspects.by_geometry(|node| blame.origins[node].is_none()) {
         if blame.origins[node].is_none() {
             blame.spread(node);
@@ -85,8 +86,28 @@ impl Blame<'_> {
     }
 
     fn spread(&mut self, origin: usize) {
-        self.origins[origin] = Some(origin);
-        self.reached.push(origin);
+        self.spread_from(origin, origin);
+    }
+
+    /// A positioned box takes its width from a distant ancestor, past others that may not have changed.
+    fn claim_detached(&mut self) {
+        let (tree, suspects) = (self.tree, self.suspects);
+        let mut resizers = vec![None; tree.len()];
+        for node in 1..tree.len() {
+            let (above, resized) = (resizers[tree.parent(node)], suspects.resized(node, X));
+            let depends = suspects.roles[node].outside == Outside::Detached || suspects.yields[node];
+            if let Some(origin) =
+                above.filter(|_| depends && self.origins[node].is_none() && self.is_disturbed(node))
+            {
+                self.spread_from(node, origin);
+            }
+            resizers[node] = self.origins[node].filter(|_| resized).or(above);
+        }
+    }
+
+    fn spread_from(&mut self, start: usize, origin: usize) {
+        self.origins[start] = Some(origin);
+        self.reached.push(start);
         while let Some(node) = self.reached.pop() {
             self.spread_down(node, origin);
             self.spread_out(node, origin);
@@ -178,7 +199,9 @@ impl Blame<'_> {
             self.spread_across(source, node, origin, force);
             let role = suspects.roles[parent];
             let inline = role.outside == Outside::Inline;
-            let pulled = if suspects.resized(parent, X) {
+            let pulled = if suspects.yields[parent] {
+                true
+            } else if suspects.resized(parent, X) {
                 force.along[X] && suspects.hugs[parent]
             } else {
                 suspects.resized(parent, Y)

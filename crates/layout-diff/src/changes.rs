@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use webtest_format::{Flags, Snapshot};
 
 use crate::geometry::{self, Geometry, Limit};
+use crate::roles::is_field;
 use crate::styles::{self, Property, Styles};
 use crate::tree::{AFTER, BEFORE, Tree};
 
@@ -93,23 +94,30 @@ impl<'a> Changes<'a> {
             || self.deciding_styles(node).any()
     }
 
+    /// An empty field may show a placeholder.
     fn shows_glyphs(&self, node: usize) -> bool {
         !self.tree.text(node, BEFORE).is_empty()
+            || is_field(self.tree.tag(node))
             || Styles::GENERATED.iter().any(|it| self.tree.style(node, BEFORE, it).starts_with('"'))
     }
 
     /// The changed styles that fail this box: those that can show on it while no box moves.
     pub fn deciding_styles(&self, node: usize) -> Styles {
         let tree = &self.tree;
-        let changed = self.content[node].styles & Styles::DECIDING;
+        let changed = self.content[node].styles & *styles::DECIDING;
         changed.filter(|property| {
             let distance = || {
                 styles::side_distance(tree.style(node, BEFORE, property), tree.style(node, AFTER, property))
             };
             match property {
-                _ if Styles::FONT.has(property) => !tree.text(node, BEFORE).is_empty(),
+                _ if Styles::FONT.has(property) => tree.is_leaf(node) && self.shows_glyphs(node),
                 _ if tree.is_text(node) => false,
                 _ if Styles::OVERFLOW.has(property) => !tree.is_leaf(node),
+                // Any other `display` shows in the boxes, but a list item's marker has none.
+                Property::Display => {
+                    [BEFORE, AFTER].iter().any(|&side| tree.style(node, side, property) == "list-item")
+                }
+                Property::TextAlign => is_field(tree.tag(node)),
                 Property::Padding => tree.is_leaf(node) && !self.limit.allows(distance()),
                 // A line that is one pixel thicker is twice as thick.
                 Property::BorderWidth => distance() > 0.5 && !self.limit.allows(2.0 * distance()),

@@ -194,7 +194,7 @@ impl Subject<'_> {
         let spills = |text: Rect, own: Rect| overhang(text, own) > text.height.min(16.0) / 2.0;
         let covers =
             |other: Rect, own: Rect| area(intersection(other, own)) > area(other).min(area(own)) / 2.0;
-        let mut siblings = tree.children(tree.parent(origin)).filter(|&node| node != origin);
+        let mut siblings = tree.children(tree.parent(origin)).filter(|&node| node != origin).take(NEIGHBOURS);
         if content.clone().any(|node| tree.is_text(node) && is[node].cut && !was[node].cut) {
             Some((CauseKind::Clipped, "has its text cut off"))
         } else if content.any(|node| tree.is_text(node) && !is[node].scrolled_away && newly(&spills, node)) {

@@ -48,7 +48,7 @@ pub fn compare(before: &Snapshot, after: &Snapshot, tolerance: Tolerance) -> Dif
             diff.causes.push(cause);
             continue;
         }
-        evidence.adrift |=
+        evidence.blameless |=
             evidence.bounds().is_some_and(|own| restless.iter().any(|&it| area(intersection(own, it)) > 0.0));
         (if evidence.inked { &mut diff.causes } else { &mut diff.invisible }).push(cause.clone());
         diff.doubts.push((cause, evidence));
@@ -98,7 +98,7 @@ impl Diff {
         let fails = self.doubts.iter().zip(&sights).any(|((_, evidence), &sight)| stands(evidence, sight));
         (self.causes, self.invisible) = (Vec::new(), Vec::new());
         for ((cause, evidence), sight) in self.doubts.iter().zip(sights) {
-            let visible = stands(evidence, sight) || (!fails && sight == Sight::Shows && !evidence.adrift);
+            let visible = stands(evidence, sight) || (!fails && sight == Sight::Shows && !evidence.blameless);
             (if visible { &mut self.causes } else { &mut self.invisible }).push(cause.clone());
         }
     }

@@ -72,6 +72,10 @@ pub fn area(rect: Rect) -> f32 {
     rect.width * rect.height
 }
 
+pub fn outset(rect: Rect, by: f32) -> Rect {
+    Rect { x: rect.x - by, y: rect.y - by, width: rect.width + 2.0 * by, height: rect.height + 2.0 * by }
+}
+
 /// The part that two rectangles share, which may have no area.
 pub fn intersection(a: Rect, b: Rect) -> Rect {
     let (x, y) = (a.x.max(b.x), a.y.max(b.y));

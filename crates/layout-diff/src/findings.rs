@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use webtest_format::Rect;
 
-use crate::edges::{X, Y, area};
+use crate::edges::{X, Y, area, outset};
 use crate::paint::Paint;
 use crate::styles::{Property, Styles};
 use crate::suspects::Suspects;
@@ -15,6 +15,8 @@ const MOST_ALIKE: usize = 10;
 const MOST_CAUSES: usize = 100;
 /// A box that moves this far is as noticeable as one that appears.
 const OBVIOUS_SHIFT: f32 = 16.0;
+/// How far from its box a list marker or generated content is looked for.
+const MARKER_REACH: f32 = 64.0;
 
 /// An origin with all that it did.
 pub struct Finding {
@@ -42,8 +44,8 @@ pub struct Evidence {
     pub out_of_view: bool,
     /// The change may be as slight as anti-aliasing, as with a thicker border or one other letter.
     pub subtle: bool,
-    /// Boxes around it moved for some other reason, so its pixels differ anyway.
-    pub adrift: bool,
+    /// Pixels that differ there are not its doing: it is hidden, or what is around it changed anyway.
+    pub blameless: bool,
 }
 
 impl Finding {
@@ -56,7 +58,7 @@ impl Finding {
         evidence.inked |= other.evidence.inked;
         evidence.out_of_view |= other.evidence.out_of_view;
         evidence.subtle |= other.evidence.subtle;
-        evidence.adrift |= other.evidence.adrift;
+        evidence.blameless |= other.evidence.blameless;
     }
 }
 
@@ -83,7 +85,8 @@ fn tally(suspects: &Suspects, origins: &[Option<usize>], paints: &[Vec<Paint>; 2
     for origin in (0..tree.len()).filter(|&node| origins[node] == Some(node)) {
         slots[origin] = findings.len();
         let adrift = changes.geometry[tree.parent(origin)].edges.iter().any(|it| it.shift.abs() > 0.5);
-        let evidence = Evidence { adrift, ..Evidence::default() };
+        let hidden = paints.iter().all(|side| !side[origin].exposed);
+        let evidence = Evidence { blameless: adrift || hidden, ..Evidence::default() };
         findings.push(Finding {
             origin,
             affected: 0,
@@ -95,23 +98,10 @@ fn tally(suspects: &Suspects, origins: &[Option<usize>], paints: &[Vec<Paint>; 2
         });
     }
     let mut pushes = HashMap::<(usize, [i32; 2]), usize>::default();
-    // The origin that changed how each box's whole subtree is painted.
-    let mut veils = vec![None; tree.len()];
-    // The origin of the nearest changed ancestor, which answers for more or less of a box being in view.
-    let mut holders = vec![None; tree.len()];
+    let repainters = repainters(suspects, origins, paints);
     for node in 0..tree.len() {
         let paint = [BEFORE, AFTER].map(|side| paints[side][node]);
-        let veiled = veils[tree.parent(node)];
-        let veiling = (changes.deciding_styles(node) & (Styles::VEILING | Styles::OVERFLOW)).any();
-        veils[node] = if veiling && !changes.is_excused(node) { origins[node] } else { veiled };
-        if let Some(origin) = veiled {
-            witness(suspects, &mut findings[slots[origin]], node, paint, true);
-        }
-        let parent = tree.parent(node);
-        holders[node] = origins[node].or(holders[parent]);
-        let uncovered =
-            tree.nodes[node].is_matched() && (paint[BEFORE].in_view - paint[AFTER].in_view).abs() > 0.01;
-        if let Some(origin) = holders[node].filter(|_| uncovered) {
+        if let Some(origin) = repainters[node] {
             witness(suspects, &mut findings[slots[origin]], node, paint, true);
         }
         let Some(origin) = origins[node] else { continue };
@@ -148,6 +138,27 @@ fn tally(suspects: &Suspects, origins: &[Option<usize>], paints: &[Vec<Paint>; 2
     findings
 }
 
+/// For each box that looks different because of an ancestor, the origin that answers for it. The ancestor
+/// changed how all of its subtree is painted, or how much of the box is in view.
+fn repainters(
+    suspects: &Suspects,
+    origins: &[Option<usize>],
+    paints: &[Vec<Paint>; 2],
+) -> Vec<Option<usize>> {
+    let changes = suspects.changes;
+    let tree = &changes.tree;
+    let (mut veils, mut holders) = (vec![None; tree.len()], vec![None; tree.len()]);
+    let repainter = |node: usize| {
+        let parent = tree.parent(node);
+        let veiling = (changes.deciding_styles(node) & (Styles::VEILING | Styles::OVERFLOW)).any();
+        veils[node] = if veiling && !changes.is_excused(node) { origins[node] } else { veils[parent] };
+        holders[node] = origins[node].or(holders[parent]);
+        let uncovered = (paints[BEFORE][node].in_view - paints[AFTER][node].in_view).abs() > 0.01;
+        veils[parent].or(holders[node].filter(|_| uncovered && tree.nodes[node].is_matched()))
+    };
+    (0..tree.len()).map(repainter).collect()
+}
+
 /// Adds what a changed box shows to a finding.
 fn witness(suspects: &Suspects, finding: &mut Finding, node: usize, paint: [Paint; 2], repaints: bool) {
     let changes = suspects.changes;
@@ -166,12 +177,20 @@ fn witness(suspects: &Suspects, finding: &mut Finding, node: usize, paint: [Pain
             let y = old.bottom() + edges[Y].growth.min(0.0);
             evidence.regions.push(Rect { y, height: edges[Y].growth.abs(), ..old });
         }
-        [old, new] => evidence.regions.extend(old.into_iter().chain(new.filter(|_| new != old))),
+        [old, new] => {
+            let has_marker = |side| changes.tree.style(node, side, Property::Display) == "list-item";
+            let paints_outside = (changes.content[node].styles & Styles::GENERATED).any()
+                || has_marker(BEFORE) != has_marker(AFTER);
+            let reach = if paints_outside { MARKER_REACH } else { 0.0 };
+            evidence
+                .regions
+                .extend(old.into_iter().chain(new.filter(|_| new != old)).map(|it| outset(it, reach)));
+        }
     }
     if inked {
         evidence.inked = true;
         evidence.out_of_view |= paint.iter().any(|it| it.inked && it.scrolled_away);
-        let coarse = Styles::of(&[Property::Padding, Property::FontFamily]);
+        let coarse = Styles::of(&[Property::Padding, Property::FontFamily, Property::FontSize]);
         evidence.subtle |= changes.content[node].text || (changes.deciding_styles(node) - coarse).any();
         let size = rects.into_iter().flatten().map(area).fold(0.0, f32::max).sqrt();
         let travel = edges[X].travel().max(edges[Y].travel());
@@ -183,7 +202,9 @@ fn witness(suspects: &Suspects, finding: &mut Finding, node: usize, paint: [Pain
 /// something else resized may be no more than a script's answer to that.
 fn credibility(suspects: &Suspects, origins: &[Option<usize>], origin: usize) -> f32 {
     let parent = suspects.changes.tree.parent(origin);
-    let answers = origins[parent].is_some_and(|other| other != origin) && suspects.resized(parent, X);
+    let answers = origins[parent].is_some_and(|other| other != origin)
+        && suspects.resized(parent, X)
+        && !suspects.yields[parent];
     (if suspects.has_own_change(origin) { 16.0 } else { 1.0 }) * if answers { 0.02 } else { 1.0 }
 }
 

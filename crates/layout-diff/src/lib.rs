@@ -31,7 +31,6 @@ use changes::Changes;
 pub use diff::{Diff, compare};
 pub use group::{Group, group};
 pub use selector::selector;
-use styles::Styles;
 use tree::{AFTER, BEFORE};
 
 /// How much difference still passes.
@@ -52,7 +51,10 @@ impl Default for Tolerance {
 
 /// Whether [`compare`] may find a cause. Either snapshot may be a quick one, with only the deciding styles.
 pub fn differs(before: &Snapshot, after: &Snapshot, tolerance: Tolerance) -> bool {
-    Changes::new(before, after, tolerance.distance, Styles::DECIDING).failing().nth(tolerance.boxes).is_some()
+    Changes::new(before, after, tolerance.distance, *styles::DECIDING)
+        .failing()
+        .nth(tolerance.boxes)
+        .is_some()
 }
 
 /// Flags boxes of `baseline` as unstable until `other`, a replay of the same page, passes against it.
@@ -61,7 +63,7 @@ pub fn mark_unstable(baseline: &mut Snapshot, other: &Snapshot) -> usize {
     // A flag can settle a box's neighbours or give them something new to be measured against, so it may
     // take a few rounds. The bound only matters to a page made to defeat this.
     for _ in 0..8 {
-        let changes = Changes::new(baseline, other, Tolerance::default().distance, Styles::DECIDING);
+        let changes = Changes::new(baseline, other, Tolerance::default().distance, *styles::DECIDING);
         let bearers = changes.failing().map(|node| changes.flag_bearer(node));
         let indices: Vec<_> = bearers.filter_map(|node| changes.tree.nodes[node].index[BEFORE]).collect();
         if indices.is_empty() {
@@ -77,7 +79,7 @@ pub fn mark_unstable(baseline: &mut Snapshot, other: &Snapshot) -> usize {
 /// The share of boxes, on the side that has more, that match and agree within the default tolerance. A box
 /// that was only pushed agrees, and so does one that is ignored or unstable.
 pub fn agreement(before: &Snapshot, after: &Snapshot) -> f64 {
-    let changes = Changes::new(before, after, Tolerance::default().distance, Styles::DECIDING);
+    let changes = Changes::new(before, after, Tolerance::default().distance, *styles::DECIDING);
     let nodes = &changes.tree.nodes;
     let counted = |node: &usize| nodes[*node].is_matched() || !changes.is_excused(*node);
     let on = |side: usize| (0..nodes.len()).filter(counted).filter(|&node| nodes[node].boxed[side]).count();

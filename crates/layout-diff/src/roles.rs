@@ -14,6 +14,11 @@ pub fn is_replaced(tag: &str) -> bool {
     REPLACED.contains(&tag)
 }
 
+/// Whether the element draws text that has no box of its own.
+pub fn is_field(tag: &str) -> bool {
+    matches!(tag, "input" | "textarea" | "select")
+}
+
 /// How a box lays out its children.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Inside {

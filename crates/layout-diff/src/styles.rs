@@ -1,8 +1,9 @@
 //! Which computed styles differ, overlooking the ways in which browsers write one value differently.
 
 use std::ops::{BitAnd, BitOr, Sub};
+use std::sync::LazyLock;
 
-use webtest_format::Snapshot;
+use webtest_format::{DECIDING_PROPERTIES, Snapshot};
 
 macro_rules! properties {
     ($($variant:ident $name:literal)*) => {
@@ -48,6 +49,10 @@ pub struct Styles(u128);
 
 use Property::*;
 
+/// The styles of a quick snapshot.
+pub static DECIDING: LazyLock<Styles> =
+    LazyLock::new(|| Styles::ALL.filter(|it| DECIDING_PROPERTIES.contains(&it.name())));
+
 impl Styles {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self((1 << PROPERTIES.len()) - 1);
@@ -58,13 +63,6 @@ impl Styles {
     pub const VEILING: Self = Self::of(&[Opacity, Visibility, ClipPath, Clip]);
     /// These never move a box, and do not decide a test.
     pub const DECORATION: Self = Self::of(&[BackgroundColor, BackgroundImage, BoxShadow]);
-    /// The styles of a quick snapshot.
-    pub const DECIDING: Self = Self(
-        Self::FONT.0
-            | Self::GENERATED.0
-            | Self::OVERFLOW.0
-            | Self::of(&[Opacity, Visibility, ClipPath, BorderWidth, Padding]).0,
-    );
     pub const INHERITED: Self = Self(
         Self::FONT.0
             | Self::of(&[Visibility, WritingMode, Direction, LineHeight, LetterSpacing, WordSpacing]).0
@@ -149,7 +147,9 @@ pub fn differ(property: Property, old: &str, new: &str) -> bool {
     match property {
         Before | After => old != new,
         FontFamily => !families(old).eq(families(new)),
-        Margin | Padding | BorderWidth | Inset if !old.contains("auto") && !new.contains("auto") => {
+        Margin | Padding | BorderWidth | BorderSpacing | Inset
+            if !old.contains("auto") && !new.contains("auto") =>
+        {
             side_distance(old, new) > SAME_LENGTH
         }
         _ => {
@@ -217,16 +217,11 @@ pub fn side_distance(old: &str, new: &str) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
-    use webtest_format::DECIDING_PROPERTIES;
-
     use super::*;
 
     #[test]
-    fn the_deciding_styles_are_those_of_a_quick_snapshot() {
-        let names: BTreeSet<_> = Styles::DECIDING.iter().map(Property::name).collect();
-        assert_eq!(names, DECIDING_PROPERTIES.iter().copied().collect());
+    fn the_diff_knows_every_style_of_a_quick_snapshot() {
+        assert_eq!(DECIDING.iter().count(), DECIDING_PROPERTIES.len());
     }
 
     #[test]
@@ -236,6 +231,7 @@ mod tests {
             (FontWeight, "bold", "700"),
             (FontSize, "13.3333px", "13.33px"),
             (Padding, "1px 2px", "1px 2px 1px 2px"),
+            (BorderSpacing, "0px 0px", "0px"),
             (Before, "normal", "none"),
             (OverflowX, "clip", "hidden"),
             (Opacity, "0.65", "0.650000"),

@@ -1,5 +1,7 @@
 //! Which boxes may have started a change, likeliest first.
 
+use webtest_format::DOCUMENT;
+
 use crate::changes::Changes;
 use crate::edges::{X, Y};
 use crate::geometry::Fit;
@@ -10,6 +12,8 @@ use crate::tree::{AFTER, BEFORE};
 /// A margin narrower than this is more likely a length than `auto`.
 const NARROWEST_AUTO_MARGIN: f32 = 48.0;
 
+const WIDEST_SCROLLBAR: f32 = 20.0;
+
 pub struct Suspects<'a> {
     pub changes: &'a Changes<'a>,
     pub roles: Vec<Role>,
@@ -17,13 +21,20 @@ pub struct Suspects<'a> {
     pub own_styles: Vec<Styles>,
     /// The box's width depends on its content.
     pub hugs: Vec<bool>,
+    /// The box's width changed because a scrollbar came or went.
+    pub yields: Vec<bool>,
 }
 
 impl<'a> Suspects<'a> {
     pub fn new(changes: &'a Changes<'a>) -> Self {
         let tree = &changes.tree;
-        let mut it =
-            Self { changes, roles: roles(tree), own_styles: Vec::new(), hugs: vec![false; tree.len()] };
+        let mut it = Self {
+            changes,
+            roles: roles(tree),
+            own_styles: Vec::new(),
+            hugs: vec![false; tree.len()],
+            yields: vec![false; tree.len()],
+        };
         it.own_styles = (0..tree.len()).map(|node| it.find_own_styles(node)).collect();
         for node in 1..tree.len() {
             let parent = tree.parent(node);
@@ -40,8 +51,20 @@ impl<'a> Suspects<'a> {
                 }
                 _ => true,
             };
+            it.yields[node] = it.resized(node, X)
+                && it.growth(node, X).abs() <= WIDEST_SCROLLBAR
+                && (it.yields[parent] || it.toggles_scrollbar(node));
         }
         it
+    }
+
+    /// Whether the box, in a parent that scrolls, got narrower as it got taller or the other way round.
+    fn toggles_scrollbar(&self, node: usize) -> bool {
+        let tree = &self.changes.tree;
+        let parent = tree.parent(node);
+        (tree.tag(parent) == DOCUMENT || tree.latest_style(parent, Property::OverflowY) == "auto")
+            && !self.resized(parent, X)
+            && (self.growth(node, X) * self.growth(node, Y) < 0.0 || tree.tag(parent) == DOCUMENT)
     }
 
     pub fn growth(&self, node: usize, axis: usize) -> f32 {
@@ -125,6 +148,7 @@ impl<'a> Suspects<'a> {
                     let ratio = (new[side] / old[side] - 1.0) / (frame.growth / frame.size);
                     let percentage = self.resized(parent, X) && (0.7..1.5).contains(&ratio);
                     let may_be_auto = property == Property::Margin
+                        && new != [new[0]; 4]
                         && match role.outside {
                             Outside::Block => axis == X,
                             outside => matches!(outside, Outside::Item | Outside::Detached),
@@ -228,9 +252,13 @@ impl<'a> Suspects<'a> {
                 let tracks = self.changes.content[node].styles.has(Property::GridTemplateColumns);
                 let (tier, weight) = if tracks && !self.resized(node, X) {
                     (0, 0.0)
-                } else if !steady && starts_resize(node, X) && !tree.is_text(node) {
+                } else if !steady && starts_resize(node, X) && !self.yields[node] && !tree.is_text(node) {
                     (1, self.suspicion(node, X))
-                } else if !steady && starts_resize(node, Y) && !self.resized(node, X) && !tree.is_text(node) {
+                } else if !steady
+                    && starts_resize(node, Y)
+                    && (!self.resized(node, X) || self.yields[node])
+                    && !tree.is_text(node)
+                {
                     (2, self.suspicion(node, Y))
                 } else if self.moved(node, X) || self.moved(node, Y) {
                     (if self.changes.content[node].styles.any() { 3 } else { 5 }, 0.0)

@@ -11,6 +11,8 @@ pub use image::PixelError;
 
 /// Colours whose channels are all this close look the same.
 const SAME_COLOR: u8 = 3;
+/// Browser versions round shadows and gradients differently, by up to this much.
+const ROUNDED_COLOR: u8 = 8;
 /// Differences in touching squares of this many pixels form one region.
 const CELL: usize = 16;
 
@@ -99,7 +101,7 @@ fn is_blend(color: image::Color, image: &Image, x: usize, y: usize) -> bool {
     }
     (0..3).all(|channel| {
         // A thin stroke that straddles two pixels is paler than the same stroke on one.
-        let slack = SAME_COLOR.max((high[channel] - low[channel]) / 2);
+        let slack = ROUNDED_COLOR.max((high[channel] - low[channel]) / 2);
         (low[channel].saturating_sub(slack)..=high[channel].saturating_add(slack)).contains(&color[channel])
     })
 }

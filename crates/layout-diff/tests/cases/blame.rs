@@ -94,6 +94,14 @@ fn auto_margins_follow_from_the_container() {
 }
 
 #[test]
+fn a_box_that_brings_on_a_scrollbar_is_blamed_for_the_narrower_page() {
+    let before = page([tile("div#a", 100.0), el("p").text("Text")]);
+    let mut after = page([tile("div#a", 900.0), el("p").text("Text")]);
+    after.boxes[1..5].iter_mut().for_each(|it| it.rect.width -= 12.0);
+    assert_causes(&before, &after, &[("#a", Resized)]);
+}
+
+#[test]
 fn an_inherited_style_is_blamed_on_the_topmost_element() {
     let with = |size| page([el("main#a").style("font-size", size).with([el("div").with(paragraphs(5))])]);
     let causes = diff(&with("16px"), &with("18px")).causes;

@@ -24,6 +24,12 @@ fn styles_that_move_nothing_are_still_causes() {
 }
 
 #[test]
+fn the_font_of_an_empty_field_shows_in_its_placeholder() {
+    let with = |family| page([el("form#a").style("font-family", family).with([el("input").height(20.0)])]);
+    assert_causes(&with("serif"), &with("monospace"), &[("#a", Restyled)]);
+}
+
+#[test]
 fn text_is_reported_on_its_element_and_quoted_safely() {
     let with = |text| page([el("p#a").text(text)]);
     let causes = diff(&with("10 items"), &with("`1\u{1b}[0m")).causes;

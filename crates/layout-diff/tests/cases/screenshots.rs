@@ -64,6 +64,12 @@ fn differences_elsewhere_and_anti_aliasing_confirm_nothing() {
 }
 
 #[test]
+fn pixels_do_not_make_a_hidden_box_visible() {
+    let pages = widened(tile("div", 20.0).style("visibility", "hidden"));
+    assert_eq!(confirmed(&pages, [square(20), square(40)]), (0, 1));
+}
+
+#[test]
 fn a_border_one_pixel_thicker_is_not_taken_for_anti_aliasing() {
     let pages =
         ["1px", "2px"].map(|width| page([tile("div", 20.0).width(20.0).style("border-width", width)]));
