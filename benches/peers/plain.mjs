@@ -30,9 +30,8 @@ const preload = `(() => {
   const message = { wasm: bytes("${read("probe.wasm", "base64")}"), request: bytes("${read("request", "base64")}") };
   const addListener = (run) => (window.probe = async () => (await run(message)).join());
   const browser = { runtime: { getFrameId: () => -1, onMessage: { addListener } } };
-  Object.defineProperty(Element.prototype, "openOrClosedShadowRoot", Object.getOwnPropertyDescriptor(Element.prototype, "shadowRoot"));
   ${read("content.js", "utf8")}
-  const saved = saveDom(window, { shadowRoot: (element) => element.openOrClosedShadowRoot, frameId() {} });
+  const saved = saveDom(window, { shadowRoot: (element) => shadowRootOf.call(element), frameId() {} });
   saveDom = () => saved;
 })()`;
 

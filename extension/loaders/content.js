@@ -3,6 +3,12 @@
 
 import { saveDom } from "./dom.js";
 
+/** Only an extension can open closed roots. */
+const { get: shadowRootOf } = /** @type {any} */ (
+  Object.getOwnPropertyDescriptor(Element.prototype, "openOrClosedShadowRoot") ??
+    Object.getOwnPropertyDescriptor(Element.prototype, "shadowRoot")
+);
+
 performance.addEventListener("webtest-shim", (event) => {
   browser.runtime.sendMessage({ notice: /** @type {CustomEvent} */ (event).detail });
 });
@@ -14,7 +20,7 @@ browser.runtime.onMessage.addListener(
       return Promise.resolve();
     }
     const dom = saveDom(/** @type {Global} */ (window), {
-      shadowRoot: (element) => /** @type {any} */ (element).openOrClosedShadowRoot,
+      shadowRoot: Function.prototype.call.bind(shadowRootOf),
       frameId: (frame) => [browser.runtime.getFrameId(frame)].find((id) => id >= 0),
     });
     try {

@@ -1,6 +1,6 @@
 // The top document's realm moves time for all, from the load to the snapshot.
 
-import { realTimeout } from "./holds.js";
+import { realNow, realTimeout } from "./holds.js";
 import { dispatch, fromJson, isRendered, listen, promised, selectAll, toJson } from "./patch.js";
 import { FRAME_MS } from "./realm.js";
 
@@ -71,6 +71,8 @@ export async function conduct(global, realm, hostSays) {
     }
   }
 
+  await realm.holds.ended();
+  const loaded = realNow();
   await runUntil(rules.snapshot_at_ms);
   if (isWaiting()) {
     while (isWaiting() && realm.now < WAIT_FOR_LIMIT) await runUntil(realm.now + WAIT_FOR_STEP);
@@ -78,7 +80,12 @@ export async function conduct(global, realm, hostSays) {
   }
   const resume = hostSays("resume");
   realm.notify({
-    settled: { ...(await realm.outcome()), still_waiting: isWaiting(), title: global.document.title },
+    settled: {
+      ...(await realm.outcome()),
+      still_waiting: isWaiting(),
+      real_ms: [loaded, realNow() - loaded],
+      title: global.document.title,
+    },
   });
 
   await resume;

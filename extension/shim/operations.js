@@ -2,6 +2,8 @@
 
 import { listen, promised, wrapMethods } from "./patch.js";
 
+/** What is not granted within this time is queued behind something that the page itself holds. */
+const GRANT_PATIENCE_MS = 2000;
 const READS = ["arrayBuffer", "blob", "bytes", "formData", "json", "text"];
 
 /**
@@ -81,6 +83,24 @@ export function installOperations(global, realm, gone) {
       const hold = holds.add(holds.key("storage"), gone);
       listen(result ?? self, endings, () => holds.release(hold));
       return result;
+    });
+  }
+
+  // These hold the clock only until they call back, since the callback may wait for it.
+  /** @type {[string, any, string][]} */
+  const granting = [
+    ["a lock", global.LockManager?.prototype, "request"],
+    ["a view transition", global.Document?.prototype, "startViewTransition"],
+  ];
+  for (const [kind, owner, name] of granting) {
+    wrapMethods(owner, [name], (native, _, args) => {
+      const callback = args.at(-1);
+      if (typeof callback !== "function") return native(...args);
+      const hold = holds.add(holds.key(kind), gone, GRANT_PATIENCE_MS);
+      return native(...args.slice(0, -1), (/** @type {unknown} */ grant) => {
+        holds.release(hold);
+        return callback(grant);
+      });
     });
   }
 

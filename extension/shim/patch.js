@@ -113,11 +113,19 @@ export function selectAll(root, selector) {
 const clientRects = globalThis.Element?.prototype.getClientRects;
 
 /**
+ * @param {Element} element
+ * @returns {DOMRectList}
+ */
+export function rectsOf(element) {
+  return apply(clientRects, element, []);
+}
+
+/**
  * Brings the layout up to date, and tells whether the element has a box.
  * @param {Element} element
  */
 export function isRendered(element) {
-  return apply(clientRects, element, []).length > 0;
+  return rectsOf(element).length > 0;
 }
 
 const NativeUrl = URL;

@@ -16,8 +16,8 @@ const realFrame = globalThis.requestAnimationFrame?.bind(globalThis);
 /** @typedef {import("./window.js").Page} Page */
 
 export class Rendering {
-  /** How many elements intersection observers are watching. */
-  intersecting = 0;
+  /** The targets of each intersection observer that has any. @type {Set<Map<Element, object>>} */
+  intersecting = new Set();
   #observing = false;
   /** @type {Set<() => void>} */
   #news = new Set();
@@ -45,7 +45,7 @@ export class Rendering {
     );
     /** @type {import("./patch.js").Wrapper} */
     const scroll = (native, target, args) => {
-      if (this.listensToScroll(target) || this.intersecting > 0) this.#soon();
+      if (this.listensToScroll(target) || this.intersecting.size > 0) this.#soon();
       return native(...args);
     };
     for (const owner of [global, global.Element.prototype]) {
@@ -69,7 +69,6 @@ export class Rendering {
    */
   #gate(name, stateOf) {
     const { global } = this.#page;
-    const counts = name === "IntersectionObserver" ? 1 : 0;
     /** @type {WeakMap<object, Map<Element, {told?: string, entry?: any}>>} */
     const targetsOf = new WeakMap();
     wrapConstructor(global, name, (native, [callback, options]) => {
@@ -104,7 +103,7 @@ export class Rendering {
         const targets = targetsOf.get(observer) ?? new Map();
         const before = targets.size;
         edit(targets, args[0]);
-        this.intersecting += counts * (targets.size - before);
+        if (name === "IntersectionObserver") this.intersecting[targets.size > 0 ? "add" : "delete"](targets);
         if (targets.size <= before) return;
         this.#observing = true;
         this.#soon();

@@ -1,10 +1,27 @@
 // Scrolls once through a page that watches scrolling, so that what it loads lazily is there.
 
+import { rectsOf } from "./patch.js";
+
 /** The way down takes this long in virtual time, however tall the page is. */
 const DESCENT_MS = 600;
 /** The stay at the bottom, for handlers that wait until scrolling has stopped. */
 const STAY_MS = 400;
 const MAX_STEPS = 600;
+
+/** An observer's margin is taken to reach at most this many viewports. */
+const REACH = 2;
+
+/**
+ * @param {import("./rendering.js").Rendering} rendering
+ * @param {number} viewport  its height
+ */
+function isNearTarget(rendering, viewport) {
+  const isNear = (/** @type {DOMRect} */ { top, bottom }) =>
+    bottom > -viewport * REACH && top < viewport * (REACH + 1);
+  return [...rendering.intersecting].some((targets) =>
+    [...targets.keys()].some((it) => [...rectsOf(it)].some(isNear)),
+  );
+}
 
 /**
  * Must come before `scrollTo` is wrapped.
@@ -20,8 +37,9 @@ export function scrollThrough({ global, realm, gone }, getRendering) {
     const rendering = getRendering();
     const { scrollY: home, innerHeight } = global;
     const bottom = (global.document.scrollingElement?.scrollHeight ?? 0) - innerHeight;
-    if (bottom <= 0 || !(rendering.listensToScroll() || rendering.intersecting > 0)) return;
+    if (bottom <= 0 || !(rendering.listensToScroll() || rendering.intersecting.size > 0)) return;
 
+    let wasNear = true;
     /**
      * @param {number} delay
      * @param {number} top
@@ -29,7 +47,11 @@ export function scrollThrough({ global, realm, gone }, getRendering) {
     const visit = (delay, top) =>
       realm.at(start + Math.round(delay), gone, () => {
         scrollTo({ top, behavior: "instant" });
-        if (rendering.intersecting > 0) rendering.checkpoint();
+        // Real frames are slow, so they are spent only where an observer could have news.
+        const near = isNearTarget(rendering, innerHeight);
+        const framed = near || wasNear;
+        wasNear = near;
+        if (framed) rendering.checkpoint();
         else rendering.tellScrolled(global.document);
       });
     const steps = Math.min(Math.ceil(bottom / innerHeight), MAX_STEPS);

@@ -64,13 +64,20 @@ impl Container {
 
     fn route(&mut self, route: Route) -> Result<()> {
         let everything = json!({"urls": ["<all_urls>"]});
-        if let Route::Live(proxies) = &route
-            && let Some((username, password)) =
-                [&proxies.https, &proxies.http].into_iter().flatten().find_map(|it| it.login.clone())
-        {
-            let answer = move |challenge: JsValue, _| match api::get(&challenge, "isProxy").is_truthy() {
-                true => api::to_js(&json!({"authCredentials": {"username": username, "password": password}})),
-                false => JsValue::UNDEFINED,
+        // Under the driver, nobody is there to type a password.
+        if let Route::Live(proxies) = &route {
+            let login = [&proxies.https, &proxies.http].into_iter().flatten().find_map(|it| it.login.clone());
+            let tried = js_sys::Set::default();
+            let answer = move |challenge: JsValue, _| {
+                let request = api::get(&challenge, "requestId");
+                let is_new = api::get(&challenge, "isProxy").is_truthy() && !tried.has(&request);
+                tried.add(&request);
+                api::to_js(&match login.as_ref().filter(|_| is_new) {
+                    Some((username, password)) => {
+                        json!({"authCredentials": {"username": username, "password": password}})
+                    }
+                    None => json!({"cancel": true}),
+                })
             };
             self.listeners.push(Listener::new(
                 "webRequest.onAuthRequired",

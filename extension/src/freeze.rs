@@ -21,7 +21,12 @@ pub async fn record(test: Test, route: Route) -> Result<(Archive, Settled)> {
     let mut page = Page::open(container, &test.url, Audience::Recorder(recorder.clone())).await?;
     let mut settled = page.settle().await?;
 
-    let snapshot = page.probe(&ProbeRequest::full(&test.rules.ignore)).await?;
+    // The driver goes on to make a replayed baseline, so its live one is only there to be compared with.
+    let (request, strips) = match is_personal {
+        true => (ProbeRequest::full(&test.rules.ignore), usize::MAX),
+        false => (ProbeRequest { quick: false, ..ProbeRequest::quick(&test.rules.ignore) }, 1),
+    };
+    let snapshot = page.probe(&request).await?;
     // Laying everything out may have started the last background images.
     recorder.idle(true).await;
 
@@ -35,15 +40,20 @@ pub async fn record(test: Test, route: Route) -> Result<(Archive, Settled)> {
         let Environment { viewport, pixel_ratio, .. } = tab::environment(page.tab).await?;
         (archive.test.environment.viewport, archive.test.environment.pixel_ratio) = (viewport, pixel_ratio);
     }
-    add_live_baseline(&mut archive, page.tab, &snapshot).await?;
+    add_live_baseline(&mut archive, page.tab, &snapshot, strips).await?;
     recorder.finish(&mut archive);
     Ok((archive, settled))
 }
 
 /// Photographs the tab that `snapshot` was taken of, and makes the two a baseline.
-pub async fn add_live_baseline(archive: &mut Archive, tab: f64, snapshot: &Snapshot) -> Result<()> {
+pub async fn add_live_baseline(
+    archive: &mut Archive,
+    tab: f64,
+    snapshot: &Snapshot,
+    most_strips: usize,
+) -> Result<()> {
     let mut strips = Vec::new();
-    for top in snapshot.page.strip_tops() {
+    for top in snapshot.page.strip_tops().take(most_strips) {
         strips.push(capture_tab(tab, snapshot.page, top).await?);
     }
     let stored = StoredSnapshot {

@@ -30,7 +30,7 @@ pub struct Recorder {
     /// The latest hop of each `requestId`.
     current: RefCell<HashMap<String, usize>>,
     workers: RefCell<HashSet<String>>,
-    on_failure: RefCell<Option<Box<dyn Fn(Error)>>>,
+    on_failure: RefCell<Option<Report>>,
     listeners: RefCell<Vec<Listener>>,
 }
 
@@ -43,6 +43,7 @@ struct Hop {
 }
 
 type Handler = fn(&Rc<Recorder>, &JsValue);
+type Report = Box<dyn Fn(Error)>;
 
 impl Recorder {
     pub fn start(container: &Container) -> Result<Rc<Self>> {

@@ -95,7 +95,7 @@ pub async fn measure(tab: f64, ignore: Vec<String>) -> Result<Archive> {
     let was = scroll(tab, (!archive.test.url.contains('#')).then_some((0.0, 0.0))).await?;
     let measured = async {
         let snapshot = page::probe_tab(tab, &ProbeRequest::full(&archive.test.rules.ignore)).await?;
-        freeze::add_live_baseline(&mut archive, tab, &snapshot).await
+        freeze::add_live_baseline(&mut archive, tab, &snapshot, usize::MAX).await
     };
     let measured = measured.await;
     scroll(tab, Some(was)).await?;

@@ -82,7 +82,7 @@ impl Worker {
         let record = async |firefox: &mut Firefox| {
             let environment = firefox.environment(options.viewport).await?;
             let test = Test { url, rules, environment, frozen_at: crate::now_ms(), ..Test::default() };
-            firefox.record(test, Route::Live(options.upstream.0.clone())).await
+            firefox.record(test, Route::Live(options.upstream.0.clone().into())).await
         };
         let (mut archive, settled) =
             self.with_browser(None, options.timeout, record).await.map_err(advise)?;

@@ -1,6 +1,6 @@
 //! Replays a test and compares it with its baseline.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use layout_diff::Diff;
 use webtest_format::{
@@ -80,8 +80,16 @@ impl<'a> Attempt<'a> {
     }
 
     fn phase(&mut self, name: &str) {
+        self.phases(name, &[]);
+    }
+
+    /// Ends a stretch of time, of which the page has timed some `parts`. The rest goes to `name`.
+    fn phases(&mut self, name: &str, parts: &[(&str, Duration)]) {
         let elapsed = std::mem::replace(&mut self.lap, Instant::now()).elapsed();
-        self.judgement.result.phases.push((name.into(), (elapsed.as_secs_f64() * 1e4).round() / 10.0));
+        let rest = parts.iter().fold(elapsed, |rest, (_, part)| rest.saturating_sub(*part));
+        for (name, time) in [(name, rest)].iter().chain(parts) {
+            self.judgement.result.phases.push((name.to_string(), (time.as_secs_f64() * 1e4).round() / 10.0));
+        }
     }
 
     async fn run(&mut self, firefox: &mut Firefox) -> Result<(), Error> {
@@ -89,7 +97,9 @@ impl<'a> Attempt<'a> {
         let (before, stored) = self.choose_baseline(firefox)?;
         let proxy = ReplayProxy::start(self.archive).await?;
         let settled = firefox.open(&self.archive.test, &proxy, self.options.inject_css.as_deref()).await?;
-        self.phase("load");
+        let [load, settle] =
+            settled.real_ms.map(|ms| Duration::try_from_secs_f64(ms / 1e3).unwrap_or_default());
+        self.phases("container", &[("load", load), ("settle", settle)]);
         self.compare(firefox, &before, stored, &proxy, &settled).await?;
         firefox.close_page().await
     }

@@ -36,7 +36,11 @@ fn main() {
         let busy = AtomicBool::new(run % 4 == 0);
         thread::scope(|scope| {
             for _ in 0..thread::available_parallelism().unwrap().get() {
-                scope.spawn(|| while busy.load(Ordering::Relaxed) {});
+                scope.spawn(|| {
+                    while busy.load(Ordering::Relaxed) {
+                        std::hint::spin_loop()
+                    }
+                });
             }
             _ = fs::remove_file(corpus.path("run.json"));
             corpus.webtest(&["run", "frozen", "--retries", "0", "--json", "run.json"]).output().unwrap();

@@ -9,7 +9,7 @@ pub enum Route {
     /// All of them, to the replay proxy on this loopback port.
     Replay(u16),
     /// To the network, whatever the browser is set up to do.
-    Live(Proxies),
+    Live(Box<Proxies>),
 }
 
 /// The proxies to record through. Loopback never goes through them.

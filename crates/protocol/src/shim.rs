@@ -43,4 +43,7 @@ pub struct Settled {
     pub busy: Vec<String>,
     /// Whether the test's `wait_for` selector never matched.
     pub still_waiting: bool,
+    /// Real milliseconds from the start of the navigation to the load event, and from there until now.
+    #[serde(default)]
+    pub real_ms: [f64; 2],
 }

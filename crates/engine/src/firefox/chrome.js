@@ -17,6 +17,34 @@ export function prepare(authority, crashMark) {
   Services.obs.addObserver(() => dump(`${crashMark}\n`), "oop-frameloader-crashed");
 }
 
+/** The parts of Firefox's interface that load code into every page's process, to read from the page. */
+const ONLOOKERS = [
+  "AboutReader",
+  "AutoScroll",
+  "CanonicalURL",
+  "CaptchaDetection",
+  "ContentMeta",
+  "CookieBanner",
+  "FormHandler",
+  "FormHistory",
+  "Interactions",
+  "LinkHandler",
+  "LoginManager",
+  "PageData",
+  "PageStyle",
+  "SearchSERPTelemetry",
+  "Thumbnails",
+  "Translations",
+];
+
+/** With nobody watching, nothing need be drawn or offered. Screenshots are drawn apart from the window. */
+export function shedInterface() {
+  for (const actor of ONLOOKERS) ChromeUtils.unregisterWindowActor(actor);
+  const sheet = document.head.appendChild(document.createElement("style"));
+  sheet.textContent =
+    "#navigator-toolbox { display: none !important } .browserStack { opacity: 0 !important }";
+}
+
 /**
  * Sizes every tab that is in a container, exactly and even beyond the screen.
  * @param {{width: number, height: number}} viewport
@@ -29,8 +57,13 @@ export function setViewport(viewport) {
   );
   const tab = 'browser[usercontextid]:not([usercontextid="0"])';
   // A person can reach all of a page that is larger than the window, or than what DevTools leave of it.
-  const scrolling = Services.env.get("MOZ_HEADLESS") ? "" : `.browserStack:has(> ${tab}) { overflow: auto; contain: size; }`;
-  Object.assign(sheet, { id: "webtest", textContent: `.browserStack > ${tab} { ${sizes.join(" ")} } ${scrolling}` });
+  const scrolling = Services.env.get("MOZ_HEADLESS")
+    ? ""
+    : `.browserStack:has(> ${tab}) { overflow: auto; contain: size; }`;
+  Object.assign(sheet, {
+    id: "webtest",
+    textContent: `.browserStack > ${tab} { ${sizes.join(" ")} } ${scrolling}`,
+  });
 }
 
 /**

@@ -2,6 +2,7 @@
 //!
 //! Marionette sets the browser up, and the extension does all that touches the page.
 
+mod code_cache;
 mod control;
 mod find;
 mod marionette;
@@ -19,6 +20,7 @@ use webtest_format::{Archive, Browser, Environment, STRIP_HEIGHT, Size, Snapshot
 use webtest_protocol::{CONTROL_FILE, Command, ProbeRequest, Route, Settled};
 
 use self::{
+    code_cache::CodeCache,
     control::{Control, Door, Reply},
     marionette::Marionette,
     process::Process,
@@ -80,6 +82,9 @@ impl Firefox {
         let mut firefox =
             Self { identity, stage: SILENT, environment, user_sheet: None, marionette, control, process };
         firefox.chrome::<()>("prepare", json!([AUTHORITY.certificate(), CRASH_MARK])).await?;
+        if !options.headed && !options.real_time {
+            firefox.chrome::<()>("shedInterface", json!([])).await?;
+        }
         Ok(firefox)
     }
 
@@ -224,6 +229,8 @@ fn launch(
 ) -> io::Result<Process> {
     let folder = tempfile::Builder::new().prefix("webtest-").tempdir()?;
     let profile = folder.path();
+    let cache = CodeCache::of(program);
+    cache.iter().for_each(|cache| cache.restore(profile));
     let environment = given.cloned().unwrap_or_default();
     fs::write(profile.join("user.js"), prefs::user_js(profile, door.port, &environment, &options.prefs))?;
     for (name, bytes) in EXTENSION_FILES.iter().copied().chain([(CONTROL_FILE, door.url.as_bytes())]) {
@@ -251,7 +258,7 @@ fn launch(
         command.env("TZ", &environment.time_zone);
         command.env("LC_ALL", format!("{}.UTF-8", environment.locale.replace('-', "_")));
     }
-    Process::spawn(command, folder)
+    Process::spawn(command, folder, |profile| cache.into_iter().for_each(|cache| cache.keep(profile)))
 }
 
 async fn connect(

@@ -55,6 +55,8 @@ fn automation(profile: &Path) -> Value {
         "browser.download.dir": profile,
         // As for a person, and unlike Marionette's choice: a page opens no window unasked.
         "dom.disable_open_during_load": true,
+        // Nobody is there to type a password, so a 401 is shown as it came.
+        "network.auth.subresource-http-auth-allow": 0,
         "devtools.jsonview.enabled": false,
         // These run on the real clock.
         "general.smoothScroll": false,
@@ -139,6 +141,8 @@ fn fast() -> Value {
         "browser.sessionhistory.max_total_viewers": 0,
         "browser.sessionstore.interval": 2_000_000_000,
         "browser.sessionstore.max_tabs_undo": 0,
+        // Tests come one at a time, so one spare process is enough.
+        "dom.ipc.processPrelaunch.fission.number": 1,
         "layout.spellcheckDefault": 0,
         "places.history.enabled": false,
         "reader.parse-on-load.enabled": false,

@@ -18,16 +18,24 @@ const MAX_LOG_BYTES: u64 = 1 << 20;
 pub struct Process {
     child: Child,
     folder: TempDir,
+    salvage: Option<Salvage>,
 }
 
+type Salvage = Box<dyn FnOnce(&Path) + Send + Sync>;
+
 impl Process {
-    /// The process and all that it starts keep their temporary files in `folder`.
-    pub fn spawn(mut command: Command, folder: TempDir) -> io::Result<Self> {
+    /// The process and all that it starts keep their temporary files in `folder`. `salvage` gets
+    /// a last look at it once they have ended.
+    pub fn spawn(
+        mut command: Command,
+        folder: TempDir,
+        salvage: impl FnOnce(&Path) + Send + Sync + 'static,
+    ) -> io::Result<Self> {
         let log = File::options().create(true).append(true).open(folder.path().join(LOG))?;
         command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
         command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, folder.path())));
         isolate(&mut command);
-        Ok(Self { child: command.spawn()?, folder })
+        Ok(Self { child: command.spawn()?, folder, salvage: Some(Box::new(salvage)) })
     }
 
     pub fn folder(&self) -> &Path {
@@ -69,6 +77,9 @@ impl Drop for Process {
     fn drop(&mut self) {
         kill_all(&self.child);
         _ = self.child.wait();
+        if let Some(salvage) = self.salvage.take() {
+            salvage(self.folder());
+        }
         // The browser's children take a moment to die, and may write a last file.
         for _ in 0..100 {
             if fs::remove_dir_all(self.folder()).is_ok() || !self.folder().exists() {

@@ -260,7 +260,8 @@ fn imported_modules_hold_the_clock() {
 
 #[test]
 fn a_frame_imports_too_and_no_other_script_is_run_as_a_module() {
-    let (bench, _) = replayed(Site::http(|request| match request.path.as_str() {
+    let (bench, _) = replayed(Site::http(|request| {
+        match request.path.as_str() {
         "/" => page(
             "<link rel=modulepreload href=/unused.js><iframe src=/frame></iframe><script>
             document.head.appendChild(Object.assign(document.createElement('script'), { src: '/once.js' })).remove();
@@ -270,6 +271,7 @@ fn a_frame_imports_too_and_no_other_script_is_run_as_a_module() {
         "/waits.js" => Reply::script("show(await (await fetch('/word')).text() + performance.now())").after(300),
         "/word" => Reply::text("imported at "),
         path => Reply::script(format!("show('{path}')")),
+    }
     }));
     assert_eq!(bench.text(), "imported at 800 /once.js");
 }
@@ -282,6 +284,35 @@ fn a_script_that_navigates_is_followed() {
         _ => page("arrived"),
     }));
     assert_eq!(bench.text(), "arrived");
+}
+
+#[test]
+fn a_password_prompt_does_not_hang() {
+    let site = Site::http(|request| match request.path.as_str() {
+        "/" => module("show((await fetch('/private')).status)"),
+        _ => page("Sign in").status(401).header("WWW-Authenticate", "Basic realm=staff"),
+    });
+    Bench::new().freeze(&site.url("/private"), &[]).exits(1).says("401");
+    assert_eq!(replayed(site).0.text(), "401");
+}
+
+#[test]
+fn media_and_legacy_encodings_replay() {
+    let mut wave =
+        b"RIFF\x24\x7d\0\0WAVEfmt \x10\0\0\0\x01\0\x01\0\x40\x1f\0\0\x40\x1f\0\0\x01\0\x08\0data\0\x7d\0\0"
+            .to_vec();
+    wave.resize(wave.len() + 32_000, 128);
+    let (bench, _) = replayed(Site::http(move |request| match request.path.as_str() {
+        "/" => page(
+            "<iframe src=/old></iframe><script>setTimeout(() => {
+                const audio = document.body.appendChild(new Audio('/sound'));
+                audio.onloadedmetadata = () => show(audio.duration + ' s at ' + performance.now());
+            }, 300)</script>",
+        ),
+        "/old" => Reply::of("text/html; charset=Shift_JIS", *b"\x93\xfa\x96\x7b"),
+        _ => Reply::of("audio/wav", wave.clone()).after(400),
+    }));
+    assert_eq!(bench.text(), "日本 4 s at 400");
 }
 
 #[test]

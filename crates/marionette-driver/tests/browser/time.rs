@@ -194,7 +194,7 @@ fn storage_and_decoding_hold_the_clock() {
         show(await result((await result(opening)).transaction('s').objectStore('s').get(1)));
         show((await crypto.subtle.digest('SHA-256', new Uint8Array(5e6))).byteLength);
         await WebAssembly.instantiate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]));
-        show(performance.now());
+        await navigator.locks.request('only', () => show(performance.now()));
         </script>",
     ));
     assert_eq!(bench.text(), "stored 32 100");
