@@ -64,7 +64,9 @@ async function announceSettling(global, realm) {
   const { wait_for } = realm.config.rules;
   const sleep = (/** @type {number} */ delay) => promised((resolve) => realTimeout(resolve, delay));
   connect(global, realm);
-  let [stirred, painted] = [0, false];
+  /** @type {number} */
+  let stirred;
+  let painted = false;
   new PerformanceObserver((entries) => {
     stirred = realNow();
     painted ||= entries.getEntriesByName("first-contentful-paint").length > 0;

@@ -37,8 +37,9 @@ pub async fn record(test: Test, route: Route) -> Result<(Archive, Settled)> {
     });
     if is_personal {
         // The person's own tab may have had less room, with the developer tools open, say.
-        let Environment { viewport, pixel_ratio, .. } = tab::environment(page.tab).await?;
-        (archive.test.environment.viewport, archive.test.environment.pixel_ratio) = (viewport, pixel_ratio);
+        let Environment { viewport, viewport_fraction, pixel_ratio, .. } = tab::environment(page.tab).await?;
+        archive.test.environment =
+            Environment { viewport, viewport_fraction, pixel_ratio, ..archive.test.environment };
     }
     add_live_baseline(&mut archive, page.tab, &snapshot, strips).await?;
     recorder.finish(&mut archive);

@@ -11,7 +11,6 @@ mod recorder;
 mod tab;
 mod toolbar;
 mod upload;
-mod window;
 
 use wasm_bindgen::prelude::*;
 

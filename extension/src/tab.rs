@@ -15,7 +15,6 @@ use crate::{
     api::{self, Error, Result},
     freeze, page,
     toolbar::RecordingBadge,
-    window::Trimmed,
 };
 
 const RECORDING_PATIENCE_S: i32 = 120;
@@ -65,10 +64,6 @@ async fn record(tab: f64) -> Result<(Archive, Vec<String>)> {
     }
     let mut notes = Vec::new();
     let test = Test { frozen_at: Date::now() as u64, ..describe(tab).await? };
-    let window = Trimmed::around(tab, api::get(&details, "windowId").as_f64()).await?;
-    if !window.exact {
-        notes.push("At this zoom the window is not a whole number of pixels in size, so a replay may wrap lines differently. To avoid that, unmaximize it and freeze again.".into());
-    }
     let cookies = cookies(&api::text(&details, "cookieStoreId")).await?;
     let storage = Storage { cookies, origins: origins(tab, &mut notes).await? };
     let (mut archive, settled) = freeze::record(Test { storage, ..test }, Route::Usual).await?;
@@ -131,7 +126,7 @@ async fn describe(tab: f64) -> Result<Test> {
 }
 
 /// The value of `expression`, after `declarations`, in the top frame and apart from the page's scripts.
-pub async fn evaluate<T: DeserializeOwned>(tab: f64, declarations: &str, expression: &str) -> Result<T> {
+async fn evaluate<T: DeserializeOwned>(tab: f64, declarations: &str, expression: &str) -> Result<T> {
     let code = format!("(() => {{\n{declarations}\nreturn {expression};\n}})()");
     let options = json!({"code": code, "runAt": "document_end"});
     api::from_js(&api::get(&api::call("tabs.executeScript", &[json!(tab), options]).await?, "0"))

@@ -29,7 +29,10 @@ pub async fn in_use(firefox: &mut Firefox, snapshot: &Snapshot) -> Result<Vec<Fo
         .filter(|(family, _)| !family.split(',').any(is_web_font))
         .map(|(family, all)| (family.into(), all.iter().step_by(all.len().div_ceil(MAX_SAMPLE)).collect()))
         .collect();
-    let resolved = firefox.resolve_fonts(&samples).await?;
+    let mut resolved = firefox.resolve_fonts(&samples).await?;
+    // Firefox also draws with fonts of its own, which no machine lists and so none can lack.
+    let installed = firefox.installed_fonts().await?;
+    resolved.iter_mut().for_each(|names| names.retain(|name| installed.contains(name)));
     Ok(samples
         .into_iter()
         .zip(resolved)

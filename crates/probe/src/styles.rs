@@ -32,7 +32,7 @@ impl Styles {
         let column = |name: &str| match name {
             _ if name.starts_with("::") => Column::Pseudo,
             _ if request.quick && name.starts_with("font-") => Column::WithText,
-            "padding" if request.quick => Column::WithoutBoxes,
+            "padding" | "text-align" if request.quick => Column::WithoutBoxes,
             _ => Column::Always,
         };
         let columns: Vec<_> =

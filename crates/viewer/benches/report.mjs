@@ -37,7 +37,7 @@ const timings = await page.evaluate(async (test) => {
   const scroller = document.querySelector(".scroller");
   const gaps = [];
   scroller.scrollTop = 0;
-  for (let last = await frame(); gaps.length < 600; ) {
+  for (let last = await frame(); gaps.length < 600;) {
     scroller.scrollTop += 50;
     const now = await frame();
     gaps.push(now - last);

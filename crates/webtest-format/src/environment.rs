@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 pub struct Environment {
     /// In CSS pixels, scrollbars included.
     pub viewport: Size,
+    /// What rounding took off the viewport's width and height. With zoom, it is enough to rewrap a line.
+    #[serde(default)]
+    pub viewport_fraction: [f64; 2],
     pub screen: Size,
     pub pixel_ratio: f64,
     /// In CSS pixels; 0 for overlay scrollbars.
@@ -36,6 +39,7 @@ impl Default for Environment {
     fn default() -> Self {
         Self {
             viewport: Size { width: 1280, height: 720 },
+            viewport_fraction: [0.0; 2],
             screen: Size { width: 1920, height: 1080 },
             pixel_ratio: 1.0,
             scrollbar_width: 12.0,
@@ -99,6 +103,7 @@ impl Environment {
         let line = |text: &String| text.len() <= 1024 && !text.chars().any(char::is_control);
         [
             ("viewport", self.viewport.fits_a_screen()),
+            ("viewport_fraction", self.viewport_fraction.iter().all(|part| part.abs() <= 1.0)),
             ("screen", self.screen.fits_a_screen()),
             ("pixel_ratio", (0.1..=10.0).contains(&self.pixel_ratio)),
             ("scrollbar_width", (0.0..=200.0).contains(&self.scrollbar_width)),

@@ -3,6 +3,7 @@
 /// Styles that can change what a person sees while no box moves, so every run reads them.
 /// `::before` and `::after` stand for the `content` of those pseudo-elements.
 pub const DECIDING_PROPERTIES: &[&str] = &[
+    "display",
     "opacity",
     "visibility",
     "overflow-x",
@@ -10,6 +11,7 @@ pub const DECIDING_PROPERTIES: &[&str] = &[
     "clip-path",
     "border-width",
     "padding",
+    "text-align",
     "font-family",
     "font-size",
     "font-weight",
@@ -22,7 +24,6 @@ pub const DECIDING_PROPERTIES: &[&str] = &[
 ///
 /// `width` and `height` are not here: their computed values only repeat the box's rectangle.
 pub const EXPLAINING_PROPERTIES: &[&str] = &[
-    "display",
     "position",
     "float",
     "clear",
@@ -68,7 +69,6 @@ pub const EXPLAINING_PROPERTIES: &[&str] = &[
     "white-space",
     "word-break",
     "overflow-wrap",
-    "text-align",
     "text-indent",
     "text-transform",
     "vertical-align",

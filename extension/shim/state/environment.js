@@ -13,8 +13,20 @@ export function readEnvironment() {
   const scrollbar = outer.getBoundingClientRect().width - inner.getBoundingClientRect().width;
   outer.remove();
 
+  /**
+   * Only a media query sees a side unrounded. Firefox lays out in sixtieths of a pixel.
+   * @param {string} side
+   * @param {number} rounded
+   */
+  function fraction(side, rounded) {
+    let sixtieths = 60;
+    while (sixtieths > -60 && !matches(`min-${side}: ${rounded + (sixtieths - 0.5) / 60}px`)) sixtieths--;
+    return sixtieths / 60;
+  }
+
   return {
     viewport: { width: innerWidth, height: innerHeight },
+    viewport_fraction: [fraction("width", innerWidth), fraction("height", innerHeight)],
     screen: { width: screen.width, height: screen.height },
     pixel_ratio: devicePixelRatio,
     scrollbar_width: Math.round(scrollbar * 100) / 100,

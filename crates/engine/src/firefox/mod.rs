@@ -48,6 +48,8 @@ pub struct Firefox {
     /// What was last asked of the page, as a timeout puts it.
     pub stage: &'static str,
     environment: Environment,
+    /// The size that tabs have, whatever `environment` says.
+    viewport: [f64; 2],
     user_sheet: Option<String>,
     marionette: Marionette,
     control: Control,
@@ -76,11 +78,17 @@ impl Firefox {
         };
         let (identity, marionette, control) = connected.map_err(failed)?;
 
-        // With no size yet, the first page sets one.
-        let environment =
-            Environment { viewport: Size::default(), ..environment.cloned().unwrap_or_default() };
-        let mut firefox =
-            Self { identity, stage: SILENT, environment, user_sheet: None, marionette, control, process };
+        let environment = environment.cloned().unwrap_or_default();
+        let mut firefox = Self {
+            identity,
+            stage: SILENT,
+            environment,
+            viewport: [0.0; 2],
+            user_sheet: None,
+            marionette,
+            control,
+            process,
+        };
         firefox.chrome::<()>("prepare", json!([AUTHORITY.certificate(), CRASH_MARK])).await?;
         if !options.headed && !options.real_time {
             firefox.chrome::<()>("shedInterface", json!([])).await?;
@@ -90,7 +98,8 @@ impl Firefox {
 
     /// Whether it can replay in this environment without a restart.
     pub fn suits(&self, environment: &Environment) -> bool {
-        *environment == Environment { viewport: environment.viewport, ..self.environment.clone() }
+        let Environment { viewport, viewport_fraction, .. } = *environment;
+        *environment == Environment { viewport, viewport_fraction, ..self.environment.clone() }
     }
 
     async fn chrome<T: DeserializeOwned>(&mut self, function: &str, args: Value) -> Result<T, Error> {
@@ -98,10 +107,12 @@ impl Firefox {
         Ok(serde_json::from_value(self.marionette.run("chrome", &script, args).await?)?)
     }
 
-    async fn dress(&mut self, viewport: Size, css: Option<&str>) -> Result<(), Error> {
-        if self.environment.viewport != viewport {
-            self.chrome::<()>("setViewport", json!([viewport])).await?;
-            self.environment.viewport = viewport;
+    async fn dress(&mut self, environment: &Environment, css: Option<&str>) -> Result<(), Error> {
+        let Environment { viewport, viewport_fraction: [across, down], .. } = *environment;
+        let (width, height) = (f64::from(viewport.width) + across, f64::from(viewport.height) + down);
+        if self.viewport != [width, height] {
+            self.chrome::<()>("setViewport", json!([{"width": width, "height": height}])).await?;
+            self.viewport = [width, height];
         }
         if self.user_sheet.as_deref() != css {
             self.chrome::<()>("setUserSheet", json!([self.user_sheet, css])).await?;
@@ -117,7 +128,7 @@ impl Firefox {
             let script = format!("{ENVIRONMENT_SCRIPT}\nreturn readEnvironment();");
             let seen = serde_json::from_value(self.marionette.run("content", &script, json!([])).await?)?;
             // Sites treat a browser that admits to automation differently from a person's.
-            self.environment = Environment { viewport: self.environment.viewport, webdriver: false, ..seen };
+            self.environment = Environment { viewport_fraction: [0.0; 2], webdriver: false, ..seen };
         }
         Ok(Environment { viewport, ..self.environment.clone() })
     }
@@ -152,7 +163,7 @@ impl Firefox {
     }
 
     pub async fn record(&mut self, test: Test, route: Route) -> Result<(Archive, Settled), Error> {
-        self.dress(test.environment.viewport, None).await?;
+        self.dress(&test.environment, None).await?;
         let reply = self.command(Command::Record { test, route }, None).await?;
         Ok((Archive::from_bytes(reply.payload)?, reply.settled))
     }
@@ -164,7 +175,7 @@ impl Firefox {
         proxy: &ReplayProxy,
         css: Option<&str>,
     ) -> Result<Settled, Error> {
-        self.dress(test.environment.viewport, css).await?;
+        self.dress(&test.environment, css).await?;
         let test = Test { exchanges: Vec::new(), baselines: Vec::new(), ..test.clone() };
         Ok(self.command(Command::Open { test, port: proxy.port }, Some(proxy)).await?.settled)
     }

@@ -64,7 +64,7 @@ fn the_button_freezes_a_logged_in_page_at_125_percent(version: &str) {
     firefox.visit(&site.url("/login"));
     firefox.reads("logged in");
     firefox.visit(&site.url("/"));
-    // This is 1,021.6 CSS pixels, which a replay cannot have, and the page shows it.
+    // This is 1,021.6 CSS pixels, and the page shows the fraction.
     firefox.call("WebDriver:SetWindowRect", json!({"width": 1277, "height": 900}));
     firefox.in_chrome(|firefox| firefox.script("FullZoom.setZoom(1.25)"));
     let loads = || site.requests().iter().filter(|request| request.path == "/").count();
@@ -72,11 +72,7 @@ fn the_button_freezes_a_logged_in_page_at_125_percent(version: &str) {
 
     firefox.press_toolbar_button();
     let said = finish_freezing(&mut firefox, &bench, "page.webtest");
-    assert!(
-        said.contains("webtest setup") && said.contains("unverified") && !said.contains("wrap lines"),
-        "{said}"
-    );
-    assert_eq!(firefox.call("WebDriver:GetWindowRect", json!({}))["width"], 1277);
+    assert!(said.contains("webtest setup") && said.contains("unverified"), "{said}");
     firefox.call("WebDriver:Refresh", json!({}));
     firefox.reads("Drop a test here");
     assert_eq!(loads(), 2, "reloading the extension's page records nothing");
@@ -84,6 +80,7 @@ fn the_button_freezes_a_logged_in_page_at_125_percent(version: &str) {
 
     let (test, snapshot) = (bench.archive().test, bench.snapshot(Source::Live));
     assert_eq!(test.environment.pixel_ratio, 1.25);
+    assert_ne!(test.environment.viewport_fraction[0], 0.0);
     for text in ["Welcome plum three", "kettle 7"] {
         assert!(snapshot.strings.iter().any(|it| it == text), "{:?}", snapshot.strings);
     }
