@@ -30,7 +30,7 @@ pub async fn in_use(firefox: &mut Firefox, snapshot: &Snapshot) -> Result<Vec<Fo
         .map(|(family, all)| (family.into(), all.iter().step_by(all.len().div_ceil(MAX_SAMPLE)).collect()))
         .collect();
     let mut resolved = firefox.resolve_fonts(&samples).await?;
-    // Firefox also draws with fonts of its own, which no machine lists and so none can lack.
+    // Firefox does not list every name that it draws with, and could never find those again.
     let installed = firefox.installed_fonts().await?;
     resolved.iter_mut().for_each(|names| names.retain(|name| installed.contains(name)));
     Ok(samples
@@ -57,7 +57,7 @@ pub fn missing_for(
     for cause in causes {
         // A style that changed is not the work of a missing font.
         let Some(start) =
-            cause.before.as_ref().filter(|_| cause.after.is_some() && !restyled(cause)).map(|it| it.index)
+            cause.before.as_ref().filter(|_| cause.after.is_some() && cause.styles.is_empty()).map(|it| it.index)
         else {
             return BTreeSet::new();
         };
@@ -75,9 +75,4 @@ pub fn missing_for(
         blamed.extend(fonts);
     }
     blamed
-}
-
-/// Whether a style differs that no font's metrics can change. Lengths can, through `ch` and `auto`.
-fn restyled(cause: &Cause) -> bool {
-    cause.styles.iter().any(|style| style.property.starts_with("font-") || !style.after.contains("px"))
 }
