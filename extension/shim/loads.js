@@ -6,7 +6,7 @@ import { absolute, isRendered, listen, selectAll, wrapAccessors, wrapMethods } f
 
 const LOADERS = "script, link, style, img, iframe, video, audio";
 const SOURCES = ["src", "srcset", "srcdoc", "href", "rel"];
-const ENDINGS = ["load", "error", "loadedmetadata", "suspend"];
+const ENDINGS = ["load", "error", "loadedmetadata"];
 const SCRIPT_TYPES = /^$|^module$|(java|ecma)script/i;
 /** An element can look as if it were loading and never be. With no request open, it gets this long. */
 const FRUITLESS_MS = 3000;

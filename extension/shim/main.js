@@ -85,6 +85,18 @@ function reach(window) {
   }
 }
 
+/**
+ * A frame's position among frames. Unlike the order in which frames start, it is the same on every load.
+ * @param {Window} frame
+ * @returns {string}
+ */
+function placeOf(frame) {
+  const { parent } = frame;
+  let index = 0;
+  while (index < parent.length && parent[index] !== frame) index++;
+  return parent === frame ? "" : `${placeOf(parent)}/${index}`;
+}
+
 /** @typedef {(message: any, event: MessageEvent) => void} Receiver */
 
 /**
@@ -107,7 +119,7 @@ function adoptWindow(global, realm, receive) {
   const gone = () => global.closed || reach(global)?.[ADOPT] !== adopt;
 
   const enter = installWindow(global, realm, gone, () => intercept(realm, global, receive));
-  installCommon(global, realm, gone, realm.holds.key(realm.journal.realm, global.location.href));
+  installCommon(global, realm, gone, `${realm.journal.realm} ${placeOf(global)} ${realm.now}`);
   adopt(global);
 
   // A frame that is used in the task that made it has not been given the shim yet.

@@ -18,6 +18,8 @@ const realFrame = globalThis.requestAnimationFrame?.bind(globalThis);
 export class Rendering {
   /** The targets of each intersection observer that has any. @type {Set<Map<Element, object>>} */
   intersecting = new Set();
+  /** Whether the page has `content-visibility: auto`, whose boxes keep the size that a real frame last saw. */
+  skipsContent = false;
   #observing = false;
   /** @type {Set<() => void>} */
   #news = new Set();
@@ -42,6 +44,9 @@ export class Rendering {
         event.stopImmediatePropagation();
         this.#scrolled.add(event.target);
       }),
+    );
+    changes.onRoot.add((root) =>
+      listen(root, ["contentvisibilityautostatechange"], () => (this.skipsContent = true)),
     );
     /** @type {import("./patch.js").Wrapper} */
     const scroll = (native, target, args) => {

@@ -47,8 +47,8 @@ export function scrollThrough({ global, realm, gone }, getRendering) {
     const visit = (delay, top) =>
       realm.at(start + Math.round(delay), gone, () => {
         scrollTo({ top, behavior: "instant" });
-        // Real frames are slow, so they are spent only where an observer could have news.
-        const near = isNearTarget(rendering, innerHeight);
+        // Real frames are slow, so they are spent only where they could change something.
+        const near = rendering.skipsContent || isNearTarget(rendering, innerHeight);
         const framed = near || wasNear;
         wasNear = near;
         if (framed) rendering.checkpoint();

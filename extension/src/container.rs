@@ -64,7 +64,6 @@ impl Container {
 
     fn route(&mut self, route: Route) -> Result<()> {
         let everything = json!({"urls": ["<all_urls>"]});
-        // Under the driver, nobody is there to type a password.
         if let Route::Live(proxies) = &route {
             let login = [&proxies.https, &proxies.http].into_iter().flatten().find_map(|it| it.login.clone());
             let tried = js_sys::Set::default();
@@ -72,11 +71,12 @@ impl Container {
                 let request = api::get(&challenge, "requestId");
                 let is_new = api::get(&challenge, "isProxy").is_truthy() && !tried.has(&request);
                 tried.add(&request);
+                // A login that the proxy has refused once is not offered again.
                 api::to_js(&match login.as_ref().filter(|_| is_new) {
                     Some((username, password)) => {
                         json!({"authCredentials": {"username": username, "password": password}})
                     }
-                    None => json!({"cancel": true}),
+                    None => json!({}),
                 })
             };
             self.listeners.push(Listener::new(

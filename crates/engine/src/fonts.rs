@@ -56,8 +56,11 @@ pub fn missing_for(
     let mut blamed = BTreeSet::new();
     for cause in causes {
         // A style that changed is not the work of a missing font.
-        let Some(start) =
-            cause.before.as_ref().filter(|_| cause.after.is_some() && cause.styles.is_empty()).map(|it| it.index)
+        let Some(start) = cause
+            .before
+            .as_ref()
+            .filter(|_| cause.after.is_some() && cause.styles.is_empty())
+            .map(|it| it.index)
         else {
             return BTreeSet::new();
         };

@@ -40,9 +40,13 @@ const ONLOOKERS = [
 /** With nobody watching, nothing need be drawn or offered. Screenshots are drawn apart from the window. */
 export function shedInterface() {
   for (const actor of ONLOOKERS) ChromeUtils.unregisterWindowActor(actor);
+  // Nobody will type a password either, so the page gets its 401.
+  const dismiss = (/** @type {any} */ prompt) =>
+    prompt.setTimeout(() => prompt.document.querySelector("dialog").cancelDialog());
+  Services.obs.addObserver(dismiss, "common-dialog-loaded");
   const sheet = document.head.appendChild(document.createElement("style"));
   sheet.textContent =
-    "#navigator-toolbox { display: none !important } .browserStack { opacity: 0 !important }";
+    "#navigator-toolbox { visibility: collapse !important } .browserStack { opacity: 0 !important }";
 }
 
 /**

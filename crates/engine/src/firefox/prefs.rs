@@ -55,8 +55,6 @@ fn automation(profile: &Path) -> Value {
         "browser.download.dir": profile,
         // As for a person, and unlike Marionette's choice: a page opens no window unasked.
         "dom.disable_open_during_load": true,
-        // Nobody is there to type a password, so a 401 is shown as it came.
-        "network.auth.subresource-http-auth-allow": 0,
         "devtools.jsonview.enabled": false,
         // These run on the real clock.
         "general.smoothScroll": false,

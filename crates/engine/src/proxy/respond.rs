@@ -13,7 +13,7 @@ use hyper::{
     Request, Response, StatusCode,
     body::{Frame, Incoming},
     ext::ReasonPhrase,
-    header::{HeaderName, HeaderValue, LOCATION, WWW_AUTHENTICATE},
+    header::{HeaderName, HeaderValue, LOCATION},
 };
 use replay::{Answer, Replayer};
 use tokio::sync::RwLock;
@@ -108,10 +108,6 @@ impl Site {
             {
                 _ = response.headers_mut().try_append(name, value);
             }
-        }
-        if exchange.kind == Kind::Document {
-            // It would bring up a password prompt.
-            response.headers_mut().remove(WWW_AUTHENTICATE);
         }
         if let Some(reason) = recorded.and_then(|it| ReasonPhrase::try_from(it.status_text.clone()).ok()) {
             response.extensions_mut().insert(reason);

@@ -179,6 +179,16 @@ fn content_that_loads_on_scroll_is_there() {
 }
 
 #[test]
+fn skipped_content_is_all_seen_on_the_way_down() {
+    let section = "<div style='content-visibility: auto; contain-intrinsic-size: auto 900px'><div style='height: 700px'>Text</div></div>";
+    let (bench, _) = replayed(Site::of(&format!(
+        "{}<p id=end>End<script>onscroll = () => {{}}</script>",
+        section.repeat(30)
+    )));
+    assert_eq!(rect_of(&bench, "end").y, 8.0 + 30.0 * 700.0 + 16.0);
+}
+
+#[test]
 fn a_ready_handler_can_still_wait_for_the_load_event() {
     let script = "<script>addEventListener('DOMContentLoaded', () => setTimeout(() => addEventListener('load', () => show('no spinner'))))</script>";
     assert_eq!(replayed(Site::of(script)).0.text(), "no spinner");
