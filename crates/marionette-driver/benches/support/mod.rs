@@ -4,7 +4,7 @@ use std::{
     fs,
     net::{TcpListener, TcpStream},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Child, Command},
     thread,
     time::Duration,
 };
@@ -43,8 +43,8 @@ fn in_repository(path: impl AsRef<Path>) -> PathBuf {
 
 /// Runs a command that must succeed.
 pub fn must(command: &mut Command) -> String {
-    let done = command.stderr(Stdio::inherit()).output().expect("the command starts");
-    let output = String::from_utf8_lossy(&done.stdout).into_owned();
+    let done = command.output().expect("the command starts");
+    let output = String::from_utf8_lossy(&[done.stdout, done.stderr].concat()).into_owned();
     assert!(done.status.success(), "{command:?} failed:\n{output}");
     output
 }
