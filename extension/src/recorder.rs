@@ -52,7 +52,8 @@ impl Recorder {
         let events: [(&str, &[&str], Handler); 6] = [
             ("onBeforeRequest", &["blocking", "requestBody"], Self::begin),
             ("onSendHeaders", &["requestHeaders"], |it, event| it.update(event, request_headers)),
-            ("onHeadersReceived", &["responseHeaders"], |it, event| it.respond(event)),
+            // Only a blocking listener is sure to run before the body, which a worker's script needs.
+            ("onHeadersReceived", &["blocking", "responseHeaders"], |it, event| it.respond(event)),
             ("onBeforeRedirect", &[], |it, event| it.redirect(event)),
             ("onCompleted", &[], |it, event| it.end(event, Ending::Complete)),
             ("onErrorOccurred", &[], |it, event| it.end(event, Ending::Failed(api::text(event, "error")))),
