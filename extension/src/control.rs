@@ -13,6 +13,7 @@ use crate::{
     container::Container,
     driver::Inbox,
     freeze,
+    measure::{capture_tab, probe_tab},
     page::{Audience, Page},
     tab,
 };
@@ -47,7 +48,7 @@ async fn carry_out(
     inbox: &mut Option<Inbox>,
     socket: &WebSocket,
 ) -> Result<(Option<Settled>, Vec<u8>)> {
-    let open = page.as_ref().ok_or(Error("no page is open".into()));
+    let open = page.as_mut().ok_or(Error("no page is open".into()));
     let payload = match command {
         Command::Record { test, route } => {
             let (archive, settled) = freeze::record(test, route).await?;
@@ -61,8 +62,9 @@ async fn carry_out(
                 page.insert(Page::open(container, &test.url, Audience::Proxy(Box::new(tell))).await?);
             return Ok((Some(opened.settle().await?), Vec::new()));
         }
-        Command::Probe(request) => open?.probe(&request).await?.encode(),
-        Command::Capture { page, top } => open?.capture(page, top).await?.png.into(),
+        Command::Cue(cue) => return Ok((Some(open?.cue(&cue).await?), Vec::new())),
+        Command::Probe(request) => probe_tab(open?.tab, &request).await?.encode(),
+        Command::Capture { page, top } => capture_tab(open?.tab, page, top).await?.png.into(),
         Command::Resume => open?.resume().await.map(|()| Vec::new())?,
         Command::Scroll(to) => serde_json::to_vec(&tab::scroll(open?.tab, to).await?)?,
         Command::Attend => match inbox {

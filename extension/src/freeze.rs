@@ -8,7 +8,8 @@ use webtest_protocol::{ProbeRequest, Route, Settled};
 use crate::{
     api::{self, Result},
     container::Container,
-    page::{Audience, Page, capture_tab},
+    measure::{capture_tab, probe_tab},
+    page::{Audience, Page},
     recorder::Recorder,
     tab,
 };
@@ -26,7 +27,7 @@ pub async fn record(test: Test, route: Route) -> Result<(Archive, Settled)> {
         true => (ProbeRequest::full(&test.rules.ignore), usize::MAX),
         false => (ProbeRequest { quick: false, ..ProbeRequest::quick(&test.rules.ignore) }, 1),
     };
-    let snapshot = page.probe(&request).await?;
+    let snapshot = probe_tab(page.tab, &request).await?.snapshot;
     // Laying everything out may have started the last background images.
     recorder.idle(true).await;
 

@@ -6,6 +6,7 @@ mod control;
 mod driver;
 mod errands;
 mod freeze;
+mod measure;
 mod page;
 mod recorder;
 mod tab;

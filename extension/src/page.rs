@@ -1,16 +1,13 @@
-//! A tab in a container: it settles, gives its boxes and is photographed.
+//! A tab in a container, and its shim.
 
 use std::rc::Rc;
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use futures_channel::mpsc;
 use futures_util::StreamExt;
-use js_sys::Uint8Array;
 use serde_json::json;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
-use webtest_format::{MAX_STRIP_WIDTH, STRIP_HEIGHT, Size, Snapshot, Strip};
-use webtest_protocol::{Notice, ProbeRequest, Reading, Settled};
+use webtest_protocol::{Cue, Notice, Settled};
 
 use crate::{
     api::{self, Error, Listener, Result},
@@ -19,7 +16,7 @@ use crate::{
 };
 
 /// The `frameId` of a tab's top document.
-const TOP: f64 = 0.0;
+pub const TOP: f64 = 0.0;
 
 /// Who hears what the shim says.
 pub enum Audience {
@@ -85,16 +82,14 @@ impl Page {
         self.outcomes.next().await.expect("the listeners hold senders")
     }
 
+    pub async fn cue(&mut self, cue: &Cue) -> Result<Settled> {
+        // A document that is on its way out may not get it. The next one settles by itself.
+        _ = tell(self.tab, cue).await;
+        self.settle().await
+    }
+
     pub async fn resume(&self) -> Result<()> {
         tell(self.tab, "resume").await
-    }
-
-    pub async fn probe(&self, request: &ProbeRequest) -> Result<Snapshot> {
-        probe_tab(self.tab, request).await
-    }
-
-    pub async fn capture(&self, page: Size, top: u32) -> Result<Strip> {
-        capture_tab(self.tab, page, top).await
     }
 }
 
@@ -112,43 +107,8 @@ impl Drop for Page {
     }
 }
 
-async fn tell(tab: f64, what: &str) -> Result<()> {
+async fn tell(tab: f64, what: impl serde::Serialize) -> Result<()> {
     api::call("tabs.sendMessage", &[json!(tab), json!({"tell": what}), json!({"frameId": TOP})])
         .await
         .map(drop)
-}
-
-/// Reads the boxes of a tab whose frames have the content script.
-pub async fn probe_tab(tab: f64, request: &ProbeRequest) -> Result<Snapshot> {
-    let message = api::to_js(&json!({}));
-    api::set(&message, "wasm", &api::file("extension/dist/probe.wasm").await?.into());
-    api::set(&message, "request", &Uint8Array::from(request.encode().as_slice()));
-    probe_frame(tab, TOP, &message).await
-}
-
-async fn probe_frame(tab: f64, frame: f64, message: &JsValue) -> Result<Snapshot> {
-    let target = api::to_js(&json!({"frameId": frame}));
-    let reply = api::wait(api::start("tabs.sendMessage", &[tab.into(), message.clone(), target])?).await?;
-    let Reading { mut snapshot, frames } =
-        Reading::decode(&Uint8Array::new(&reply).to_vec()).ok_or(Error("the probe gave no answer".into()))?;
-    for slot in frames.into_iter().rev() {
-        match Box::pin(probe_frame(tab, slot.id, message)).await {
-            Ok(inner) => slot.graft(&mut snapshot, inner),
-            // The browser's own pages, such as a network error's, get no content script.
-            Err(error) if error.0.contains("Receiving end does not exist") => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(snapshot)
-}
-
-/// Photographs the strip of a tab's page that starts at `top`.
-pub async fn capture_tab(tab: f64, page: Size, top: u32) -> Result<Strip> {
-    let height = STRIP_HEIGHT.min(page.height - top);
-    let rect = json!({"x": 0, "y": top, "width": page.width.min(MAX_STRIP_WIDTH), "height": height});
-    // Firefox multiplies the scale by the tab's zoom. On Android tabs have none.
-    let zoom = api::call("tabs.getZoom", &[json!(tab)]).await.unwrap_or_default().as_f64().unwrap_or(1.0);
-    let url = api::call("tabs.captureTab", &[json!(tab), json!({"rect": rect, "scale": 1.0 / zoom})]).await?;
-    let png = url.as_string().and_then(|url| BASE64_STANDARD.decode(url.split_once(',')?.1).ok());
-    Ok(Strip { top, height, png: png.ok_or(Error("Firefox gave no screenshot".into()))?.into() })
 }

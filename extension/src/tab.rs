@@ -13,7 +13,8 @@ use webtest_protocol::{ProbeRequest, Route, Survey};
 
 use crate::{
     api::{self, Error, Result},
-    freeze, page,
+    freeze,
+    measure::probe_tab,
     toolbar::RecordingBadge,
 };
 
@@ -89,7 +90,7 @@ pub async fn measure(tab: f64, ignore: Vec<String>) -> Result<Archive> {
     // Scrolling moves fixed boxes, and a baseline is measured at the top unless its address names a place.
     let was = scroll(tab, (!archive.test.url.contains('#')).then_some((0.0, 0.0))).await?;
     let measured = async {
-        let snapshot = page::probe_tab(tab, &ProbeRequest::full(&archive.test.rules.ignore)).await?;
+        let snapshot = probe_tab(tab, &ProbeRequest::full(&archive.test.rules.ignore)).await?.snapshot;
         freeze::add_live_baseline(&mut archive, tab, &snapshot, usize::MAX).await
     };
     let measured = measured.await;

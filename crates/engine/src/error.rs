@@ -23,6 +23,10 @@ pub enum Error {
     Url(String),
     #[error("the test has no baseline for {}: make one with `webtest accept`, or use --against", .0.engine)]
     NoBaseline(Browser),
+    #[error("this needs a Firefox on this machine")]
+    NeedsFirefox,
+    #[error("the step `{action}` failed: {why}")]
+    Step { action: String, why: String },
     #[error(transparent)]
     Archive(#[from] ArchiveError),
     #[error(transparent)]
@@ -34,6 +38,7 @@ impl Error {
         match self {
             Self::Crash(_) => Verdict::Crash,
             Self::Timeout { .. } => Verdict::Timeout,
+            Self::Step { .. } => Verdict::Fail,
             _ => Verdict::Error,
         }
     }

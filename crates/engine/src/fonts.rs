@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use layout_diff::Cause;
 use webtest_format::{FontUse, Snapshot};
 
-use crate::{Error, firefox::Firefox};
+use crate::{Error, engine::Engine};
 
 /// Enough distinct characters to meet every script on a page.
 const MAX_SAMPLE: usize = 2000;
 
-/// The system fonts that a page's text is drawn in.
-pub async fn in_use(firefox: &mut Firefox, snapshot: &Snapshot) -> Result<Vec<FontUse>, Error> {
+/// The system fonts that a page's text is drawn in, if the engine can tell.
+pub async fn in_use(engine: &mut dyn Engine, snapshot: &Snapshot) -> Result<Vec<FontUse>, Error> {
+    let Ok(firefox) = engine.firefox() else { return Ok(Vec::new()) };
     let mut characters = BTreeMap::<_, BTreeSet<char>>::new();
     for it in snapshot.boxes.iter().filter(|it| it.text != 0) {
         if let Some(family) = snapshot.style_of(it, "font-family") {

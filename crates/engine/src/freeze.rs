@@ -4,25 +4,18 @@ use std::time::Duration;
 
 use layout_diff::Tolerance;
 use url::Url;
-use webtest_format::{
-    Archive, Baseline, Ending, Environment, Flags, Kind, LOAD_SNAPSHOT, Rules, Size, Snapshot, Source,
-    StoredSnapshot, Test,
-};
-use webtest_protocol::{ProbeRequest, Route, Settled};
+use webtest_format::{Archive, Ending, Environment, Flags, Kind, Rules, Size, Snapshot, Test};
+use webtest_protocol::{Route, Settled};
 use webtest_results::Requests;
 
 use crate::{
-    Error, ReplayOptions, Upstream, Worker,
-    firefox::Firefox,
-    fonts,
-    judge::{busy_note, count_unstable, misses_note, never_matched, some_of},
-    proxy::ReplayProxy,
+    Error, Measured, ReplayOptions, Upstream, Worker,
+    remarks::{busy_note, misses_note, never_matched, some_of},
+    worker::Running,
 };
 
 /// The share of the live layout that a replay must bring back, and that must be stable.
 const MIN_FIDELITY: f64 = 0.95;
-/// A page is replayed until one replay shows nothing new, but no more often than this.
-const MAX_CHECKS: usize = 5;
 
 #[derive(Clone, Debug)]
 pub struct FreezeOptions {
@@ -51,25 +44,12 @@ impl Default for FreezeOptions {
 #[derive(Debug)]
 pub struct Frozen {
     pub archive: Archive,
-    /// The share of the live layout that the replay brought back, from 0 to 1.
+    /// The share of the live layout that the replay brought back, from 0 to 1, in the worst snapshot.
     pub fidelity: f64,
     pub measured: Measured,
     /// Why this is not a good test, a sentence each.
     pub problems: Vec<String>,
     pub notes: Vec<String>,
-}
-
-/// The size of a new baseline.
-#[derive(Clone, Copy, Debug)]
-pub struct Measured {
-    pub boxes: usize,
-    pub unstable: usize,
-}
-
-impl Measured {
-    fn of(snapshot: &Snapshot) -> Self {
-        Self { boxes: snapshot.boxes.len(), unstable: count_unstable(snapshot) }
-    }
 }
 
 impl Worker {
@@ -79,7 +59,8 @@ impl Worker {
         let url = parsed.ok_or_else(|| Error::Url(url.into()))?.into();
         let rules =
             Rules { ignore: options.ignore.clone(), wait_for: options.wait_for.clone(), ..Rules::default() };
-        let record = async |firefox: &mut Firefox| {
+        let record = async |Running(engine): &mut Running| {
+            let firefox = engine.firefox()?;
             let environment = firefox.environment(options.viewport).await?;
             let test = Test { url, rules, environment, frozen_at: crate::now_ms(), ..Test::default() };
             firefox.record(test, Route::Live(options.upstream.0.clone().into())).await
@@ -100,18 +81,23 @@ impl Worker {
         settled: &Settled,
         timeout: Duration,
     ) -> Result<Frozen, Error> {
-        let live = archive.test.baselines.first().and_then(|baseline| baseline.snapshot(LOAD_SNAPSHOT));
         let live =
-            archive.snapshot(live.ok_or(Error::Browser("the recording has no baseline".into()))?.boxes)?;
+            archive.test.baselines.first().ok_or(Error::Browser("the recording has no baseline".into()))?;
+        let live: Vec<_> =
+            live.snapshots.iter().map(|it| archive.snapshot(it.boxes)).collect::<Result<_, _>>()?;
         let replay = ReplayOptions { timeout, ..ReplayOptions::default() };
         let (replayed, requests) = self.measure(&mut archive, &replay).await?;
-        let (fidelity, measured) = (layout_diff::agreement(&live, &replayed), Measured::of(&replayed));
+        let (measured, blank) = (Measured::of(&replayed), replayed.iter().any(is_blank));
+        let pairs = live.iter().zip(&replayed).map(|(live, it)| (layout_diff::agreement(live, it), live, it));
+        let (fidelity, live, replayed) = pairs
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .ok_or(Error::Browser("the recording has no snapshot".into()))?;
 
         let problems = [
             http_error(&archive.test),
-            is_blank(&replayed).then(|| "The page is blank.".into()),
+            blank.then(|| "The page is blank.".into()),
             never_matched(settled, &archive),
-            (fidelity < MIN_FIDELITY).then(|| infidelity(&live, &replayed, &requests, &archive.test)),
+            (fidelity < MIN_FIDELITY).then(|| infidelity(live, replayed, &requests, &archive.test)),
             (measured.unstable as f64 > (1.0 - MIN_FIDELITY) * measured.boxes as f64).then(|| {
                 "Too much of the page differs from one replay to the next, and would go unchecked.".into()
             }),
@@ -119,58 +105,6 @@ impl Worker {
         let notes = [busy_note(settled), failures_note(&archive.test)];
         let [problems, notes] = [&problems[..], &notes].map(|it| it.iter().flatten().cloned().collect());
         Ok(Frozen { archive, fidelity, measured, problems, notes })
-    }
-
-    /// Sets the archive's replayed baseline for this engine and platform.
-    pub async fn rebaseline(
-        &mut self,
-        archive: &mut Archive,
-        options: &ReplayOptions,
-    ) -> Result<Measured, Error> {
-        Ok(Measured::of(&self.measure(archive, options).await?.0))
-    }
-
-    async fn measure(
-        &mut self,
-        archive: &mut Archive,
-        options: &ReplayOptions,
-    ) -> Result<(Snapshot, Requests), Error> {
-        let source = &*archive;
-        let (test, css) = (&source.test, options.inject_css.as_deref());
-        let first = async |firefox: &mut Firefox| {
-            let proxy = ReplayProxy::start(source).await?;
-            firefox.open(test, &proxy, css).await?;
-            let snapshot = firefox.probe(ProbeRequest::full(&test.rules.ignore)).await?;
-            let fonts = fonts::in_use(firefox, &snapshot).await?;
-            proxy.rest().await;
-            let strips = firefox.capture_strips(snapshot.page, snapshot.page.strip_tops().collect()).await?;
-            firefox.close_page().await?;
-            Ok((snapshot, fonts, strips, proxy.requests()?, firefox.identity.clone()))
-        };
-        let (mut snapshot, fonts, strips, requests, browser) =
-            self.with_browser(Some(&test.environment), options.timeout, first).await?;
-
-        for _ in 0..MAX_CHECKS {
-            let again = async |firefox: &mut Firefox| {
-                let proxy = ReplayProxy::start(source).await?;
-                firefox.open(test, &proxy, css).await?;
-                let other = firefox.probe(ProbeRequest::quick(&test.rules.ignore)).await?;
-                firefox.close_page().await.map(|()| other)
-            };
-            let other = self.with_browser(Some(&test.environment), options.timeout, again).await?;
-            if !layout_diff::differs(&snapshot, &other, Tolerance::default()) {
-                break;
-            }
-            layout_diff::mark_unstable(&mut snapshot, &other);
-        }
-
-        let (boxes, screenshot) = (archive.add_blob(snapshot.encode()), archive.add_strips(strips));
-        let snapshots = vec![StoredSnapshot { name: LOAD_SNAPSHOT.into(), boxes, screenshot, fonts }];
-        archive.test.set_baseline(Baseline { source: Source::Replayed, browser, snapshots });
-        let mut loose = archive.clone();
-        let packing = tokio::task::spawn_blocking(|| loose.pack_screenshots().map(|()| loose));
-        *archive = packing.await.map_err(std::io::Error::from)??;
-        Ok((snapshot, requests))
     }
 }
 

@@ -1,22 +1,30 @@
 //! Drives a browser to freeze, replay and judge one page at a time. [`Worker`] is the way in.
 
 mod assets;
+mod baseline;
+mod compare;
+mod engine;
 mod error;
 mod firefox;
 mod fonts;
 mod freeze;
+mod input;
 mod judge;
 mod photograph;
+mod playback;
 mod proxy;
+mod remarks;
 mod service;
+mod stopwatch;
 mod timing;
 mod upstream;
 mod worker;
 
 pub use assets::{EXTENSION_FILES, VIEWER_JS, VIEWER_WASM};
+pub use baseline::Measured;
 pub use error::Error;
 pub use firefox::{Pref, find_browser};
-pub use freeze::{FreezeOptions, Frozen, Measured};
+pub use freeze::{FreezeOptions, Frozen};
 pub use judge::Judgement;
 pub use service::Service;
 pub use timing::time_run;

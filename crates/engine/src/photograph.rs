@@ -3,7 +3,7 @@
 use webtest_format::{Archive, Screenshot};
 use webtest_protocol::ProbeRequest;
 
-use crate::{Error, ReplayOptions, Worker, firefox::Firefox, proxy::ReplayProxy};
+use crate::{Error, ReplayOptions, Worker, worker::Running};
 
 impl Worker {
     /// Replays a test and takes those of its strips that start at one of `tops`.
@@ -13,14 +13,13 @@ impl Worker {
         options: &ReplayOptions,
         tops: &[u32],
     ) -> Result<Screenshot, Error> {
-        let job = async |firefox: &mut Firefox| {
-            let proxy = ReplayProxy::start(archive).await?;
-            firefox.open(&archive.test, &proxy, options.inject_css.as_deref()).await?;
-            let page = firefox.probe(ProbeRequest::quick(&[])).await?.page;
-            proxy.rest().await;
+        let job = async |Running(engine): &mut Running| {
+            engine.open(archive, options.inject_css.as_deref()).await?;
+            let page = engine.probe(ProbeRequest::quick(&[])).await?.snapshot.page;
+            engine.proxy()?.rest().await;
             let tops = page.strip_tops().filter(|top| tops.contains(top)).collect();
-            let strips = firefox.capture_strips(page, tops).await?;
-            firefox.close_page().await?;
+            let strips = engine.capture_strips(page, tops).await?;
+            engine.close_page().await?;
             Ok(Screenshot { page, strips })
         };
         self.with_browser(Some(&archive.test.environment), options.timeout, job).await

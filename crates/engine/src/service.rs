@@ -9,8 +9,8 @@ use webtest_protocol::{RELEASE, Request, Role, Settled, answer, encode_screensho
 use webtest_results::TestResult;
 
 use crate::{
-    BrowserOptions, Error, Judgement, ReplayOptions, Worker, firefox::Firefox, judge::judge_open_page,
-    proxy::ReplayProxy,
+    BrowserOptions, Error, Judgement, ReplayOptions, Worker, engine::Engine, firefox::Firefox,
+    judge::judge_open_page, playback::Playback,
 };
 
 /// What makes a browser with no test fit for browsing. The user's own preferences still win.
@@ -37,7 +37,6 @@ struct Live {
 }
 
 struct Tab {
-    proxy: ReplayProxy,
     settled: Settled,
     /// Where the page was scrolled to when it settled.
     scroll: (f32, f32),
@@ -66,8 +65,7 @@ impl Service {
         let role = if live.is_some() { Role::Live } else { Role::Launcher };
         let mut answer = Vec::new();
         loop {
-            let proxy = live.as_ref().and_then(|live| live.tab.as_ref()).map(|tab| &tab.proxy);
-            let Ok(request) = firefox.attend(&answer, proxy).await else { return };
+            let Ok(request) = firefox.attend(&answer).await else { return };
             let live = live.as_mut().map(|live| (&mut firefox, live));
             answer = self.respond(request, role, live).await.unwrap_or_else(refusal);
         }
@@ -99,7 +97,7 @@ impl Service {
                 let patience = self.replay.timeout;
                 let judgement = tokio::time::timeout(patience, comparing)
                     .await
-                    .map_err(|_| Error::Timeout { patience, stage: firefox.stage })??;
+                    .map_err(|_| Error::Timeout { patience, stage: firefox.stage() })??;
                 (self.listener)(&judgement.result);
                 Ok(judged(&judgement))
             }
@@ -108,7 +106,7 @@ impl Service {
 }
 
 impl Live {
-    /// Judges the tab, which is first loaded if `afresh`, and lets it run on in real time.
+    /// Judges the tab, which if `afresh` is first loaded and brought to its first snapshot, and lets it run on in real time.
     async fn compare(
         &mut self,
         firefox: &mut Firefox,
@@ -119,15 +117,15 @@ impl Live {
             Some(tab) if !afresh => tab,
             tab => {
                 firefox.close_page().await?;
-                let proxy = ReplayProxy::start(&self.archive).await?;
-                let settled = firefox.open(&self.archive.test, &proxy, options.inject_css.as_deref()).await?;
-                tab.insert(Tab { proxy, settled, scroll: firefox.scroll(None).await? })
+                let mut playback =
+                    Playback::new(firefox.open(&self.archive, options.inject_css.as_deref()).await?);
+                playback.play(firefox, self.archive.test.scenes()[0].1).await?;
+                tab.insert(Tab { settled: playback.settled, scroll: firefox.scroll(None).await? })
             }
         };
         // Scrolling moves fixed boxes, so the page is measured where the baseline was.
         let was = firefox.scroll(Some(tab.scroll)).await?;
-        let mut judgement =
-            judge_open_page(firefox, &self.archive, options, &tab.proxy, &tab.settled).await?;
+        let mut judgement = judge_open_page(firefox, &self.archive, options, &tab.settled).await?;
         firefox.scroll(Some(was)).await?;
         judgement.result.name.clone_from(&self.name);
         firefox.resume().await?;

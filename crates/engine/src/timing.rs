@@ -3,10 +3,7 @@
 use webtest_format::Archive;
 use webtest_metrics::Run;
 
-use crate::{
-    BrowserOptions, Error, Pref, ReplayOptions, Worker, assets::REAL_TIME_SHIM, firefox::Firefox,
-    proxy::ReplayProxy,
-};
+use crate::{BrowserOptions, Error, Pref, ReplayOptions, Worker, engine::Engine, worker::Running};
 
 /// A browser that is measured has these, unless the user says otherwise.
 const PREFS: &[&str] = &[
@@ -32,13 +29,13 @@ pub async fn time_run(
 
     let mut run = Run::default();
     for _ in 0..=loads {
-        let rest = async |firefox: &mut Firefox| firefox.come_to_rest().await;
+        let rest = async |Running(engine): &mut Running| engine.firefox()?.come_to_rest().await;
         let before = worker.with_browser(environment, ReplayOptions::default().timeout, rest).await?;
-        let load = async |firefox: &mut Firefox| {
-            let proxy = ReplayProxy::with_shim(&archive, REAL_TIME_SHIM).await?;
-            firefox.open(&archive.test, &proxy, options.inject_css.as_deref()).await?;
+        let load = async |Running(engine): &mut Running| {
+            let firefox = engine.firefox()?;
+            firefox.open(&archive, options.inject_css.as_deref()).await?;
             let sample = firefox.sample(&before).await?;
-            proxy.requests()?;
+            firefox.proxy()?.requests()?;
             firefox.close_page().await.map(|()| sample)
         };
         run.loads.push(worker.with_browser(environment, options.timeout, load).await?);

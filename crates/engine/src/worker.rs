@@ -3,9 +3,9 @@
 use std::{path::PathBuf, time::Duration};
 
 use layout_diff::Tolerance;
-use webtest_format::{Environment, Size, Strip};
+use webtest_format::{Environment, Test};
 
-use crate::{Error, Pref, firefox::Firefox};
+use crate::{Error, Pref, engine::Engine, firefox::Firefox};
 
 #[derive(Clone, Debug, Default)]
 pub struct BrowserOptions {
@@ -26,7 +26,7 @@ pub struct ReplayOptions {
     pub tolerance: Tolerance,
     /// Selectors to ignore besides the test's own.
     pub ignore: Vec<String>,
-    /// For one replay, not counting the browser's start.
+    /// For a replay to reach each snapshot, not counting the browser's start.
     pub timeout: Duration,
 }
 
@@ -41,14 +41,24 @@ impl Default for ReplayOptions {
     }
 }
 
+impl ReplayOptions {
+    /// How long a whole replay of this test may take.
+    pub(crate) fn patience(&self, test: &Test) -> Duration {
+        self.timeout.saturating_mul(test.scenes().len() as u32)
+    }
+}
+
 /// Does one job at a time. Dropping it ends its browser and removes the profile.
 pub struct Worker {
     options: BrowserOptions,
-    firefox: Option<Firefox>,
+    engine: Option<Running>,
     record: StartRecord,
     /// What the last browser that had to be ended left behind.
     pub(crate) last_logs: Vec<(String, Vec<u8>)>,
 }
+
+/// Hides the trait object from a job's signature, where it would keep the compiler from proving the job `Send`.
+pub(crate) struct Running(pub Box<dyn Engine>);
 
 /// How starting the browser has gone so far.
 enum StartRecord {
@@ -59,7 +69,7 @@ enum StartRecord {
 
 impl Worker {
     pub fn new(options: BrowserOptions) -> Self {
-        Self { options, firefox: None, record: StartRecord::Untried, last_logs: Vec::new() }
+        Self { options, engine: None, record: StartRecord::Untried, last_logs: Vec::new() }
     }
 
     /// Does a job in a browser that has this environment, or any if none is given. After an error
@@ -68,24 +78,24 @@ impl Worker {
         &mut self,
         environment: Option<&Environment>,
         patience: Duration,
-        job: impl AsyncFnOnce(&mut Firefox) -> Result<T, Error>,
+        job: impl AsyncFnOnce(&mut Running) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let running = self.firefox.take().filter(|firefox| environment.is_none_or(|it| firefox.suits(it)));
-        let mut firefox = match running {
-            Some(firefox) => firefox,
+        let running = self.engine.take().filter(|engine| environment.is_none_or(|it| engine.0.suits(it)));
+        let mut engine = match running {
+            Some(engine) => engine,
             None => self.start(environment).await?,
         };
-        let outcome = tokio::time::timeout(patience, job(&mut firefox)).await;
-        let outcome = outcome.unwrap_or(Err(Error::Timeout { patience, stage: firefox.stage }));
+        let outcome = tokio::time::timeout(patience, job(&mut engine)).await;
+        let outcome = outcome.unwrap_or(Err(Error::Timeout { patience, stage: engine.0.stage() }));
         match outcome {
-            Ok(_) => self.firefox = Some(firefox),
-            Err(_) => self.last_logs = firefox.logs(),
+            Ok(_) => self.engine = Some(engine),
+            Err(_) => self.last_logs = engine.0.logs(),
         }
         outcome
     }
 
     /// Tries twice. A browser that has never started is then given up, since each try may take minutes.
-    async fn start(&mut self, environment: Option<&Environment>) -> Result<Firefox, Error> {
+    async fn start(&mut self, environment: Option<&Environment>) -> Result<Running, Error> {
         if let StartRecord::NeverStarts { program, why } = &self.record {
             return Err(Error::Start { program: program.clone(), why: why.clone() });
         }
@@ -100,21 +110,11 @@ impl Worker {
             }
             _ => {}
         }
-        started
+        Ok(Running(Box::new(started?)))
     }
 
     /// Like dropping it, but does not block the thread.
     pub async fn close(self) {
         _ = tokio::task::spawn_blocking(|| drop(self)).await;
-    }
-}
-
-impl Firefox {
-    pub(crate) async fn capture_strips(&mut self, page: Size, tops: Vec<u32>) -> Result<Vec<Strip>, Error> {
-        let mut strips = Vec::new();
-        for top in tops {
-            strips.push(self.capture(page, top).await?);
-        }
-        Ok(strips)
     }
 }

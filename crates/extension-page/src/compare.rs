@@ -1,9 +1,7 @@
 //! Results that need no replay: a test on its own, and the layouts of two archives compared.
 
 use layout_diff::Tolerance;
-use webtest_format::{
-    Archive, Browser, Flags, LOAD_SNAPSHOT, Rect, STRIP_HEIGHT, Screenshot, Snapshot, Tile,
-};
+use webtest_format::{Archive, Browser, Flags, Rect, STRIP_HEIGHT, Screenshot, Snapshot, Tile};
 use webtest_results::{BaselineUsed, Screenshots, TestResult, Verdict};
 
 use crate::errand::{Error, Result};
@@ -27,7 +25,7 @@ impl<'a> Layout<'a> {
     pub fn of(archive: &'a Archive, browser: &Browser) -> Result<Self> {
         let baseline = archive.test.baseline_for(browser).or(archive.test.baselines.first());
         let (baseline, stored) = baseline
-            .and_then(|baseline| Some((baseline, baseline.snapshot(LOAD_SNAPSHOT)?)))
+            .and_then(|baseline| Some((baseline, baseline.snapshots.first()?)))
             .ok_or(Error("the test has no baseline: make one with `webtest accept`".into()))?;
         let boxes = archive.snapshot(stored.boxes)?;
         let baseline = BaselineUsed { source: baseline.source, browser: baseline.browser.clone() };

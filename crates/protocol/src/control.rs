@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use webtest_format::{Size, Test};
 
-use crate::{ProbeRequest, Route, Settled};
+use crate::{Cue, ProbeRequest, Route, Settled};
 
 /// The file, added to the extension by the driver, that holds the socket's URL with its token.
 pub const CONTROL_FILE: &str = "control.txt";
@@ -20,7 +20,8 @@ pub enum Command {
         test: Test,
         port: u16,
     },
-    /// The payload is the open page's encoded snapshot.
+    Cue(Cue),
+    /// The payload is the open page's encoded [`Reading`](crate::Reading).
     Probe(ProbeRequest),
     /// The payload is a PNG of the strip of the open page that starts at `top`.
     Capture {

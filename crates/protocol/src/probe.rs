@@ -55,13 +55,20 @@ impl Reading {
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        postcard::from_bytes(bytes).ok()
+        postcard::from_bytes(bytes).ok().filter(|it: &Self| {
+            it.snapshot.is_sound()
+                && it.frames.iter().all(|slot| (slot.index as usize) < it.snapshot.boxes.len())
+        })
+    }
+
+    /// Fills one of the slots. This moves the boxes behind it, so fill the last slot first.
+    pub fn graft(&mut self, slot: FrameSlot, frame: Self) {
+        slot.graft(&mut self.snapshot, frame.snapshot);
     }
 }
 
 impl FrameSlot {
-    /// Puts a frame's snapshot into its parent's. This moves the boxes behind it, so graft the last slot first.
-    pub fn graft(self, page: &mut Snapshot, frame: Snapshot) {
+    fn graft(self, page: &mut Snapshot, frame: Snapshot) {
         let (at, count) = (self.index + 1, frame.boxes.len() as u32);
         for later in &mut page.boxes[at as usize..] {
             for parent in [&mut later.parent, &mut later.dom_parent] {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use webtest_format::{Journal, Test};
+use webtest_format::{Action, Journal, Test};
 
 /// The script that installs the shim for a test, in a window or a worker. `shim` is the built shim,
 /// a function expression.
@@ -16,6 +16,17 @@ pub fn shim_script(shim: &str, test: &Test, recording: bool) -> String {
         "journals": journals,
     });
     format!("({shim})(self, {config});\n")
+}
+
+/// A message to the top document's shim, which answers with [`Notice::Settled`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cue {
+    /// Finds the step's element, and brings it into view.
+    Prepare(Action),
+    /// Does the part of the prepared step that takes no input, and lets this much virtual time pass.
+    /// A document that has replaced the prepared one does not listen.
+    Advance(u32),
 }
 
 /// A message from the shim.
@@ -46,4 +57,18 @@ pub struct Settled {
     /// Real milliseconds from the start of the navigation to the load event, and from there until now.
     #[serde(default)]
     pub real_ms: [f64; 2],
+    /// The answer to [`Cue::Prepare`].
+    #[serde(default)]
+    pub prepared: Option<Prepared>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Prepared {
+    /// Where in the viewport the mouse hits the element.
+    pub point: (u32, u32),
+    /// Whether the element is a password field.
+    pub password: bool,
+    /// Why the step cannot be done.
+    pub problem: Option<String>,
 }

@@ -114,6 +114,12 @@ pub struct TestResult {
     /// The selectors that were ignored.
     pub ignored: Vec<String>,
     pub requests: Requests,
+    /// Each snapshot that was reached, in order. `causes` and the screenshots are of the first that failed.
+    #[serde(default)]
+    pub snapshots: Vec<SnapshotResult>,
+    /// Against another engine's baseline, the share of boxes that agree, from 0 to 1.
+    #[serde(default)]
+    pub agreement: Option<f64>,
     /// What changed, most noticeable first.
     pub causes: Vec<Cause>,
     /// Changes that nobody can see. They do not fail the test.
@@ -130,6 +136,13 @@ pub struct TestResult {
     /// The folder that holds its screenshots and logs, if any were saved.
     #[serde(default)]
     pub artifacts: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SnapshotResult {
+    pub name: String,
+    /// Its most noticeable difference, as a sentence, if it failed.
+    pub failure: Option<String>,
 }
 
 /// The baseline that a test was judged against. A live one makes the result unverified.

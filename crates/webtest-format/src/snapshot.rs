@@ -149,10 +149,14 @@ impl Snapshot {
         postcard::to_allocvec(self).expect("a snapshot holds only plain data")
     }
 
-    /// Reads what [`encode`](Self::encode) wrote. Every index in the result is in range, every number
-    /// is finite, and the boxes form a tree in document order.
+    /// Reads what [`encode`](Self::encode) wrote, if that [is sound](Self::is_sound).
     pub fn decode(bytes: &[u8]) -> Option<Self> {
-        postcard::from_bytes(bytes).ok().filter(|it: &Self| it.is_in_range() && it.is_a_tree())
+        postcard::from_bytes(bytes).ok().filter(Self::is_sound)
+    }
+
+    /// Whether every index is in range, every number is finite, and the boxes form a tree in document order.
+    pub fn is_sound(&self) -> bool {
+        self.is_in_range() && self.is_a_tree()
     }
 
     fn is_in_range(&self) -> bool {

@@ -2,13 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Environment, Exchange, Journal, Storage};
+use crate::{Digest, Environment, Exchange, Journal, Step, Storage};
 
 /// The version of the replay rules that this release records with, and the newest that it replays.
 pub const RULES_VERSION: u32 = 1;
-
-/// The name of the snapshot that is taken once the page has loaded and settled.
-pub const LOAD_SNAPSHOT: &str = "load";
 
 /// A frozen page and the layouts that it is expected to have.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -22,6 +19,9 @@ pub struct Test {
     pub environment: Environment,
     /// What the browser held before the load.
     pub storage: Storage,
+    /// What is done to the page once it has loaded, and when snapshots are taken.
+    #[serde(default)]
+    pub steps: Vec<Step>,
     /// Every request, in the order in which they started.
     pub exchanges: Vec<Exchange>,
     /// What the page saw happen that the traffic does not show.

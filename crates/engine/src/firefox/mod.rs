@@ -6,6 +6,7 @@ mod code_cache;
 mod control;
 mod find;
 mod marionette;
+mod page;
 mod prefs;
 mod process;
 mod usage;
@@ -16,8 +17,8 @@ use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
-use webtest_format::{Archive, Browser, Environment, STRIP_HEIGHT, Size, Snapshot, Strip, Test};
-use webtest_protocol::{CONTROL_FILE, Command, ProbeRequest, Route, Settled};
+use webtest_format::{Archive, Browser, Environment, Size, Test};
+use webtest_protocol::{CONTROL_FILE, Command, Route, Settled};
 
 use self::{
     code_cache::CodeCache,
@@ -44,13 +45,15 @@ const CRASH_MARK: &str = "webtest: a content process has crashed";
 const CHROME_SCRIPT: &str = include_str!(concat!(env!("OUT_DIR"), "/chrome.js"));
 
 pub struct Firefox {
-    pub identity: Browser,
-    /// What was last asked of the page, as a timeout puts it.
-    pub stage: &'static str,
+    identity: Browser,
+    stage: &'static str,
     environment: Environment,
     /// The size that tabs have, whatever `environment` says.
     viewport: [f64; 2],
     user_sheet: Option<String>,
+    real_time: bool,
+    /// Serves the open page, if that is a replay.
+    proxy: Option<ReplayProxy>,
     marionette: Marionette,
     control: Control,
     process: Process,
@@ -85,6 +88,8 @@ impl Firefox {
             environment,
             viewport: [0.0; 2],
             user_sheet: None,
+            real_time: options.real_time,
+            proxy: None,
             marionette,
             control,
             process,
@@ -96,24 +101,22 @@ impl Firefox {
         Ok(firefox)
     }
 
-    /// Whether it can replay in this environment without a restart.
-    pub fn suits(&self, environment: &Environment) -> bool {
-        let Environment { viewport, viewport_fraction, .. } = *environment;
-        *environment == Environment { viewport, viewport_fraction, ..self.environment.clone() }
-    }
-
     async fn chrome<T: DeserializeOwned>(&mut self, function: &str, args: Value) -> Result<T, Error> {
         let script = format!("{CHROME_SCRIPT}\nreturn {function}(...arguments);");
         Ok(serde_json::from_value(self.marionette.run("chrome", &script, args).await?)?)
     }
 
-    async fn dress(&mut self, environment: &Environment, css: Option<&str>) -> Result<(), Error> {
-        let Environment { viewport, viewport_fraction: [across, down], .. } = *environment;
-        let (width, height) = (f64::from(viewport.width) + across, f64::from(viewport.height) + down);
+    async fn set_viewport(&mut self, width: f64, height: f64) -> Result<(), Error> {
         if self.viewport != [width, height] {
             self.chrome::<()>("setViewport", json!([{"width": width, "height": height}])).await?;
             self.viewport = [width, height];
         }
+        Ok(())
+    }
+
+    async fn dress(&mut self, environment: &Environment, css: Option<&str>) -> Result<(), Error> {
+        let Environment { viewport, viewport_fraction: [across, down], .. } = *environment;
+        self.set_viewport(f64::from(viewport.width) + across, f64::from(viewport.height) + down).await?;
         if self.user_sheet.as_deref() != css {
             self.chrome::<()>("setUserSheet", json!([self.user_sheet, css])).await?;
             self.user_sheet = css.map(str::to_owned);
@@ -134,15 +137,17 @@ impl Firefox {
     }
 
     /// Gives the extension a command, and watches for the page's process to die meanwhile.
-    async fn command(&mut self, command: Command, proxy: Option<&ReplayProxy>) -> Result<Reply, Error> {
+    async fn command(&mut self, command: Command) -> Result<Reply, Error> {
         self.stage = match command {
             Command::Record { .. } => "it was still loading, or a script would not end",
-            Command::Open { .. } => "it was still replaying, so a script may be in an endless loop",
+            Command::Open { .. } | Command::Cue(_) => {
+                "it was still replaying, so a script may be in an endless loop"
+            }
             Command::Probe(_) => "it had settled, and its boxes were being read",
             Command::Capture { .. } => "it had settled, and was being photographed",
             _ => SILENT,
         };
-        let Self { control, process, .. } = self;
+        let Self { control, process, proxy, .. } = self;
         let crashed = || String::from_utf8_lossy(&process.log()).lines().any(|line| line == CRASH_MARK);
         let crash = async {
             sleep(CRASH_POLL).await;
@@ -150,7 +155,7 @@ impl Firefox {
                 sleep(CRASH_POLL).await;
             }
         };
-        let loaded = |url| proxy.map_or((), |proxy| proxy.loaded(url));
+        let loaded = |url| proxy.as_ref().map_or((), |proxy| proxy.loaded(url));
         let reply = tokio::select! {
             reply = control.call(&command, &[], loaded) => reply,
             () = crash => return Err(PAGE_CRASHED),
@@ -164,50 +169,24 @@ impl Firefox {
 
     pub async fn record(&mut self, test: Test, route: Route) -> Result<(Archive, Settled), Error> {
         self.dress(&test.environment, None).await?;
-        let reply = self.command(Command::Record { test, route }, None).await?;
+        let reply = self.command(Command::Record { test, route }).await?;
         Ok((Archive::from_bytes(reply.payload)?, reply.settled))
-    }
-
-    /// Loads a test from its proxy, and waits until it has settled.
-    pub async fn open(
-        &mut self,
-        test: &Test,
-        proxy: &ReplayProxy,
-        css: Option<&str>,
-    ) -> Result<Settled, Error> {
-        self.dress(&test.environment, css).await?;
-        let test = Test { exchanges: Vec::new(), baselines: Vec::new(), ..test.clone() };
-        Ok(self.command(Command::Open { test, port: proxy.port }, Some(proxy)).await?.settled)
-    }
-
-    pub async fn probe(&mut self, request: ProbeRequest) -> Result<Snapshot, Error> {
-        let bytes = self.command(Command::Probe(request), None).await?.payload;
-        Snapshot::decode(&bytes).ok_or_else(|| Error::Browser("the probe's snapshot is malformed".into()))
-    }
-
-    pub async fn capture(&mut self, page: Size, top: u32) -> Result<Strip, Error> {
-        let png = self.command(Command::Capture { page, top }, None).await?.payload;
-        Ok(Strip { top, height: STRIP_HEIGHT.min(page.height - top), png })
     }
 
     /// Lets the open page go on in real time.
     pub async fn resume(&mut self) -> Result<(), Error> {
-        self.command(Command::Resume, None).await.map(drop)
+        self.command(Command::Resume).await.map(drop)
     }
 
     /// Scrolls the open page, if told where to, and gives where it was.
     pub async fn scroll(&mut self, to: Option<(f32, f32)>) -> Result<(f32, f32), Error> {
-        Ok(serde_json::from_slice(&self.command(Command::Scroll(to), None).await?.payload)?)
+        Ok(serde_json::from_slice(&self.command(Command::Scroll(to)).await?.payload)?)
     }
 
     /// Answers a person's last request and waits for their next. Fails once they have closed the browser.
-    pub async fn attend(&mut self, answer: &[u8], proxy: Option<&ReplayProxy>) -> Result<Bytes, Error> {
-        let loaded = |url| proxy.map_or((), |proxy| proxy.loaded(url));
+    pub async fn attend(&mut self, answer: &[u8]) -> Result<Bytes, Error> {
+        let loaded = |url| self.proxy.as_ref().map_or((), |proxy| proxy.loaded(url));
         Ok(self.control.call(&Command::Attend, answer, loaded).await?.payload)
-    }
-
-    pub async fn close_page(&mut self) -> Result<(), Error> {
-        self.command(Command::Close, None).await.map(drop)
     }
 
     /// The system fonts that draw each sample: a `font-family` and some text.
@@ -217,18 +196,6 @@ impl Firefox {
 
     pub async fn installed_fonts(&mut self) -> Result<Vec<String>, Error> {
         self.chrome("installedFonts", json!([])).await
-    }
-
-    /// What the page and the browser have printed since the page was opened, and any crash dumps, by file name.
-    pub fn logs(&self) -> Vec<(String, Vec<u8>)> {
-        let log = self.process.log();
-        let is_console = |line: &&[u8]| line.starts_with(b"console.") || line.starts_with(b"JavaScript ");
-        let console =
-            log.split_inclusive(|&byte| byte == b'\n').filter(is_console).flatten().copied().collect();
-        let dumps = fs::read_dir(self.process.folder().join("minidumps")).into_iter().flatten().flatten();
-        let dumps = dumps
-            .filter_map(|dump| Some((dump.file_name().into_string().ok()?, fs::read(dump.path()).ok()?)));
-        [("console.log".into(), console), ("browser.log".into(), log)].into_iter().chain(dumps).collect()
     }
 }
 

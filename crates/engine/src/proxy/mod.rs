@@ -30,12 +30,8 @@ pub struct ReplayProxy {
 }
 
 impl ReplayProxy {
-    pub async fn start(archive: &Archive) -> io::Result<Self> {
-        Self::with_shim(archive, crate::assets::SHIM).await
-    }
-
     /// `shim` goes in front of each worker's script.
-    pub async fn with_shim(archive: &Archive, shim: &'static str) -> io::Result<Self> {
+    pub async fn start(archive: &Archive, shim: &'static str) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let (port, site) = (listener.local_addr()?.port(), Arc::new(Site::new(archive.clone(), shim)));
         let (_alive, dropped) = watch::channel(());
