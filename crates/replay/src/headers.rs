@@ -61,15 +61,6 @@ pub fn list(headers: &Headers, name: &str) -> impl Iterator<Item = String> {
     values.flat_map(|(_, value)| value.split(',')).map(|item| item.trim().to_ascii_lowercase())
 }
 
-pub fn remove(headers: &mut Headers, name: &str) {
-    headers.0.retain(|(key, _)| !key.eq_ignore_ascii_case(name));
-}
-
-pub fn set(headers: &mut Headers, name: &str, value: impl Into<String>) {
-    remove(headers, name);
-    headers.0.push((name.into(), value.into()));
-}
-
 fn only_connects(links: &str) -> bool {
     let is_hint = |link: &str| {
         link.split_once('>')
@@ -100,7 +91,7 @@ fn keep_fresh(headers: &mut Headers, served: Option<i64>, then: i64, shift: i64)
     let date = |name| headers.get(name).map(|text| dates::parse(text).unwrap_or(0));
     let Some(served) = served else {
         if let Some(expires) = date("expires").filter(|&expires| expires > then) {
-            set(headers, "expires", dates::format(expires + shift));
+            headers.set("expires", dates::format(expires + shift));
         }
         return;
     };
@@ -113,6 +104,6 @@ fn keep_fresh(headers: &mut Headers, served: Option<i64>, then: i64, shift: i64)
     let age = headers.get("age").and_then(|it| it.parse().ok()).unwrap_or(0).max(then - served).max(0);
     if lifetime > age && !directives.iter().any(|it| it == "no-cache" || it == "no-store") {
         directives.push(format!("max-age={}", lifetime.saturating_add(shift).min(i32::MAX.into())));
-        set(headers, "cache-control", directives.join(", "));
+        headers.set("cache-control", directives.join(", "));
     }
 }

@@ -4,6 +4,11 @@
 //! same request first, then for one that differs only in what changes from load to load.
 //! `docs/matching.md` gives the rules.
 //!
+//! A server of your own makes an [`Incoming`] of each request, and sends the [`Answer`]'s status and
+//! headers with its [`payload`](Answer::payload). A status of 0 stands for a request that got no
+//! response. A replayer remembers what it has served, so that a page that polls gets the recorded
+//! replies in turn: make one for each load, or see [`Replayer::start_over_on_reload`].
+//!
 //! ```
 //! use replay::{Incoming, Replayer};
 //! use webtest_format::{Archive, Exchange, Headers, Request, Response};

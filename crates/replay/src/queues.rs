@@ -31,6 +31,11 @@ impl Queues {
         self.0.entry(key).or_default().exchanges.push(exchange);
     }
 
+    /// For when no exchange is used any more.
+    pub fn rewind(&mut self) {
+        self.0.values_mut().for_each(|queue| queue.first_unused = 0);
+    }
+
     pub fn len(&self, key: u64) -> usize {
         self.0.get(&key).map_or(0, |queue| queue.exchanges.len())
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use webtest_format::Response;
 
-use crate::{Answer, headers};
+use crate::Answer;
 
 /// The bytes of a resource that one recorded response holds.
 pub struct Piece {
@@ -47,17 +47,17 @@ impl Cut {
         match self {
             Self::Whole => {
                 answer.status = 200;
-                headers::remove(&mut answer.headers, "content-range");
+                answer.headers.remove("content-range");
             }
             Self::Part { wanted, from: Piece { held, total } } => {
                 answer.status = 206;
                 answer.range = Some(wanted.start - held.start..wanted.end - held.start);
                 let value = format!("bytes {}-{}/{total}", wanted.start, wanted.end - 1);
-                headers::set(&mut answer.headers, "content-range", value);
+                answer.headers.set("content-range", value);
             }
             Self::PastTheEnd { total } => {
                 (answer.status, answer.body) = (416, None);
-                headers::set(&mut answer.headers, "content-range", format!("bytes */{total}"));
+                answer.headers.set("content-range", format!("bytes */{total}"));
             }
         }
     }

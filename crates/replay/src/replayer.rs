@@ -39,6 +39,8 @@ pub struct Replayer {
     queues: Queues,
     /// The lengths of the bodies that ranges were cut from.
     lengths: HashMap<Option<Digest>, u64>,
+    /// Whether loading a page once more than it was recorded starts the replay over.
+    looping: bool,
 }
 
 struct Entry {
@@ -94,10 +96,28 @@ impl Replayer {
         });
         let entries = entries.collect();
         let clock = Clock { frozen_at: archive.test.frozen_at, now: now_ms };
-        let mut replayer =
-            Self { archive, clock, entries, queues: Queues::default(), lengths: HashMap::new() };
+        let mut replayer = Self {
+            archive,
+            clock,
+            entries,
+            queues: Queues::default(),
+            lengths: HashMap::new(),
+            looping: false,
+        };
         replayer.index();
         replayer
+    }
+
+    /// Makes one replayer do for any number of loads: when a page is asked for whose recorded loads
+    /// have all been served, it forgets what it has served.
+    pub fn start_over_on_reload(&mut self) {
+        self.looping = true;
+    }
+
+    /// The response of the exchange at `index`, fit to be sent to a browser that has nothing cached.
+    pub fn recorded(&self, index: usize) -> Option<Response> {
+        let response = self.full_response(&Headers::default(), index)?;
+        Some(Response { headers: headers::prepare(&response.headers, self.clock), ..response })
     }
 
     pub fn archive(&self) -> &Archive {
@@ -116,6 +136,14 @@ impl Replayer {
         };
         let exact = search == Search::Exact;
         let exchange = &self.archive.test.exchanges[index];
+        let is_reload = exchange.kind == Kind::Document
+            && self.entries[index].served != Served::Never
+            && request.headers.get("sec-fetch-dest").is_none_or(|it| it == "document");
+        if self.looping && is_reload {
+            self.entries.iter_mut().for_each(|entry| entry.served = Served::Never);
+            self.queues.rewind();
+            return self.answer(request);
+        }
         if matches!(exchange.kind, Kind::Document | Kind::Frame)
             && is_https(&exchange.request.url)
             && !is_https(request.url)
@@ -252,7 +280,7 @@ impl Replayer {
     fn respond(&mut self, request: &Incoming, index: usize, exact: bool) -> Answer {
         let cut = self.cut(request, index);
         let mut answer = Answer { exchange: index, exact, ..Answer::default() };
-        let Some(response) = self.full_response(request, index) else { return answer };
+        let Some(response) = self.full_response(request.headers, index) else { return answer };
         (answer.status, answer.body) = (response.status, response.body);
         answer.headers = headers::prepare(&response.headers, self.clock);
         if let Ok(Some(cut)) = cut {
@@ -263,24 +291,23 @@ impl Replayer {
             && allowed.is_some_and(|allowed| allowed != origin)
             && allowed == self.archive.test.exchanges[index].request.headers.get("origin")
         {
-            headers::set(&mut answer.headers, ALLOW_ORIGIN, origin);
+            answer.headers.set(ALLOW_ORIGIN, origin);
         }
         if request.method == "HEAD" {
             (answer.body, answer.range) = (None, None);
             // Here the length is what the page asked for, and frames nothing.
             if let Some(length) = response.headers.get("content-length") {
-                headers::set(&mut answer.headers, "content-length", length);
+                answer.headers.set("content-length", length);
             }
         }
         answer
     }
 
     /// The exchange's response, with a 304 made whole unless the request says that it has the body.
-    fn full_response(&self, request: &Incoming, index: usize) -> Option<Response> {
+    fn full_response(&self, asked: &Headers, index: usize) -> Option<Response> {
         let response = |index: usize| self.archive.test.exchanges[index].response.clone();
         let own = response(index)?;
-        let is_conditional =
-            ["if-none-match", "if-modified-since"].iter().any(|it| request.headers.get(it).is_some());
+        let is_conditional = ["if-none-match", "if-modified-since"].iter().any(|it| asked.get(it).is_some());
         if own.status == 304 && own.body.is_some() {
             return Some(Response { status: 200, ..own });
         }

@@ -194,3 +194,22 @@ fn jsonp_calls_the_new_callback() {
     assert_eq!(replay.get("https://a.test/x?callback=alert(1)"), "miss");
     assert_eq!(replay.get("https://a.test/a.js?cb=2"), "~n = 1; f()");
 }
+
+#[test]
+fn a_reload_starts_over_once_the_recorded_loads_are_used_up() {
+    let (page, poll) = ("https://a.test/", "https://a.test/poll");
+    let mut recording = Recording::default();
+    for (document, reply) in [("signed out", "1"), ("signed in", "2")] {
+        recording.get(page, document).kind = webtest_format::Kind::Document;
+        recording.get(poll, reply);
+    }
+    let mut replay = recording.replay();
+    replay.0.start_over_on_reload();
+    for _ in 0..2 {
+        assert_eq!(
+            [page, poll, page, poll].map(|url| replay.get(url)),
+            ["signed out", "1", "signed in", "2"]
+        );
+        assert_eq!(replay.get_with(page, &[("sec-fetch-dest", "empty")]), "signed in");
+    }
+}

@@ -94,7 +94,7 @@ impl FromStr for Size {
 impl Environment {
     /// Names the first value that no browser could have. These values reach preferences and
     /// environment variables, so an archive's are checked as it is read.
-    pub(crate) fn invalid_field(&self) -> Option<&'static str> {
+    pub fn invalid_field(&self) -> Option<&'static str> {
         let word = |text: &String| {
             text.len() <= 64
                 && text.starts_with(|c: char| c.is_ascii_alphabetic() || "+-".contains(c))

@@ -1,8 +1,9 @@
 //! Recorded requests and responses.
 
+use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::Digest;
+use crate::{Archive, Digest};
 
 /// One request and what came of it. Each hop of a redirect is an exchange of its own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -75,5 +76,35 @@ impl Headers {
     /// The first value of the header `name`, in any letter case.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|(key, _)| !key.eq_ignore_ascii_case(name));
+    }
+
+    /// Makes `value` the only value of the header `name`.
+    pub fn set(&mut self, name: &str, value: impl Into<String>) {
+        self.remove(name);
+        self.0.push((name.into(), value.into()));
+    }
+}
+
+impl Exchange {
+    /// Whether this is a top document that the browser showed, and not a step on the way to one.
+    pub fn shows_a_page(&self) -> bool {
+        self.kind == Kind::Document && self.response.as_ref().is_some_and(|it| !it.is_redirect())
+    }
+}
+
+impl Response {
+    pub fn is_redirect(&self) -> bool {
+        matches!(self.status, 301..=303 | 307 | 308) && self.headers.get("location").is_some()
+    }
+}
+
+impl Archive {
+    /// Stores the body of a request or response. An empty one has no digest.
+    pub fn add_body(&mut self, bytes: impl Into<Bytes>) -> Option<Digest> {
+        Some(bytes.into()).filter(|it| !it.is_empty()).map(|it| self.add_blob(it))
     }
 }

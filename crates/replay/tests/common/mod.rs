@@ -43,7 +43,7 @@ impl Recording {
     }
 }
 
-pub struct Replay(Replayer);
+pub struct Replay(pub Replayer);
 
 impl Replay {
     pub fn ask(&mut self, method: &str, url: &str, lines: &[(&str, &str)], body: &str) -> Option<Answer> {
