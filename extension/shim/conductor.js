@@ -1,8 +1,10 @@
-// The top document's realm moves time for all, from the load to the snapshot.
+// The top document's realm moves time for all, from the load through each step.
 
 import { realNow, realTimeout } from "./holds.js";
 import { dispatch, fromJson, isRendered, listen, promised, selectAll, toJson } from "./patch.js";
+import { handOver, sinceDeed } from "./person.js";
 import { FRAME_MS } from "./realm.js";
+import { finishStep, prepareStep } from "./steps.js";
 
 /** @typedef {import("./realm.js").Realm} Realm */
 
@@ -17,22 +19,25 @@ const LONG_STEP = 50;
  * a content script and a WebDriver script can both reach, and which `document.open` leaves alone.
  * @param {Global} global
  * @param {Realm} realm
- * @returns {(name: string) => Promise<void>} waits for the host's next message of that name
+ * @returns {(name: "idle" | "cue") => Promise<any>} waits for the host's next message of that kind
  */
 export function connect(global, realm) {
   const { CustomEvent, performance } = global;
   realm.notify = (notice) =>
     dispatch(performance, new CustomEvent("webtest-shim", { detail: toJson(notice) }));
-  /** @type {Map<string, () => void>} */
+  /** @type {Map<string, (message: any) => void>} */
   const waiting = new Map();
-  listen(performance, ["webtest-host"], (event) => waiting.get(fromJson(event.detail))?.());
+  listen(performance, ["webtest-host"], (event) => {
+    const message = fromJson(event.detail);
+    waiting.get(message === "idle" ? "idle" : "cue")?.(message);
+  });
   return (name) => promised((resolve) => waiting.set(name, resolve));
 }
 
 /**
  * @param {Global} global
  * @param {Realm} realm
- * @param {(name: string) => Promise<void>} hostSays
+ * @param {ReturnType<typeof connect>} hostSays
  */
 export async function conduct(global, realm, hostSays) {
   const { recording, rules } = realm.config;
@@ -78,20 +83,47 @@ export async function conduct(global, realm, hostSays) {
     while (isWaiting() && realm.now < WAIT_FOR_LIMIT) await runUntil(realm.now + WAIT_FOR_STEP);
     await runUntil(realm.now + WAIT_FOR_STEP);
   }
-  const resume = hostSays("resume");
-  realm.notify({
-    settled: {
-      ...(await realm.outcome()),
-      still_waiting: isWaiting(),
-      real_ms: [loaded, realNow() - loaded],
-      title: global.document.title,
-    },
-  });
+  const facts = { still_waiting: isWaiting(), real_ms: [loaded, realNow() - loaded] };
+  const pass = (/** @type {number} */ ms) => runUntil(realm.now + ms);
 
-  await resume;
-  realm.resumed = true;
-  for (;;) {
-    await promised((resolve) => realTimeout(resolve, FRAME_MS));
-    await runUntil(realm.now + FRAME_MS);
+  /**
+   * Says that the page has settled, and gives the next cue.
+   * @param {object} [prepared]
+   */
+  async function rest(prepared) {
+    const settled = { ...(await realm.outcome()), ...facts, prepared, title: global.document.title };
+    const cue = hostSays("cue");
+    realm.notify({ settled });
+    return cue;
+  }
+
+  /** Follows the real clock until the next cue, and gives that. */
+  async function runOn() {
+    let cue;
+    (async () => (cue = await hostSays("cue")))();
+    realm.resumed = true;
+    handOver(realm);
+    while (!cue) {
+      await promised((resolve) => realTimeout(resolve, FRAME_MS));
+      await pass(FRAME_MS);
+    }
+    return cue;
+  }
+
+  /** @type {Action | undefined} */
+  let action;
+  for (let cue = await rest(); ;) {
+    if (cue === "resume") {
+      cue = await runOn();
+    } else if (cue.prepare) {
+      action = cue.prepare;
+      cue = await rest({ ...(await prepareStep(global, cue.prepare, pass)), after_ms: sinceDeed(realm) });
+    } else if (action) {
+      await finishStep(global, realm, action);
+      await pass(cue.advance);
+      cue = await rest();
+    } else {
+      cue = await hostSays("cue");
+    }
   }
 }

@@ -1,7 +1,6 @@
 // `import()` cannot be wrapped. While recording, resource timing shows afterwards what it fetched and
 // when; a replay then knows what to wait for. Importing the module again tells when it has run.
 
-import { realNow } from "./holds.js";
 import { lasting, selectAll } from "./patch.js";
 
 /** A window's own `import()`, which resolves in that window's module map. */
@@ -21,10 +20,12 @@ const awaited = new Map();
 export function installImports({ global, realm, changes, scripts, gone }) {
   const { holds, journal } = realm;
   const startOf = Object.getOwnPropertyDescriptor(global.PerformanceEntry.prototype, "startTime")?.get;
-  const pageNow = global.performance.now.bind(global.performance);
-  const skew = realNow() - pageNow();
-  /** When each instant began on the real clock. */
-  const instants = [{ real: -Infinity, virtual: realm.now }];
+  const { now } = global.Performance.prototype;
+  const { PerformanceObserver } = global;
+  /** When each instant began, on the clock of the entries: any other is rounded differently. */
+  let instants = [{ real: -Infinity, virtual: realm.now }];
+  /** @type {PerformanceObserver | undefined} */
+  let observer;
   /** @type {{url: string, start: number}[]} */
   const candidates = [];
   const expected = [...(realm.recorded?.imports ?? [])].sort((a, b) => a.at_ms - b.at_ms);
@@ -34,14 +35,20 @@ export function installImports({ global, realm, changes, scripts, gone }) {
     for (const entry of entries) {
       const path = lasting(entry.name);
       if (entry.initiatorType === "script" && path)
-        candidates.push({ url: entry.name, start: startOf?.call(entry) + skew });
+        candidates.push({ url: entry.name, start: startOf?.call(entry) });
       fetched.add(path);
       const hold = awaited.get(path);
       if (hold) holds.release(hold);
     }
   }
-  const observer = new global.PerformanceObserver((list) => collect(list.getEntries()));
-  observer.observe({ type: "resource", buffered: true });
+  // A document that takes over the window of a blank one gets a new `performance`.
+  changes.onRoot.add((root) => {
+    if (root !== global.document) return;
+    observer?.disconnect();
+    observer = new PerformanceObserver((list) => collect(list.getEntries()));
+    observer.observe({ type: "resource", buffered: true });
+    instants = [{ real: -Infinity, virtual: realm.now }];
+  });
 
   /** @param {string[]} urls */
   async function evaluate(urls) {
@@ -68,10 +75,12 @@ export function installImports({ global, realm, changes, scripts, gone }) {
   }
 
   if (realm.config.recording)
-    realm.steppers.add(() => instants.push({ real: realNow(), virtual: realm.now }));
+    realm.steppers.add(
+      () => gone() || instants.push({ real: now.call(global.performance), virtual: realm.now }),
+    );
   realm.closers.add(() => {
     if (gone()) return;
-    collect(observer.takeRecords());
+    collect(observer?.takeRecords() ?? []);
     // A module starts before those that it imports, so in this order none runs out of turn.
     const modules = takeModules();
     modules.sort((a, b) => a.start - b.start);

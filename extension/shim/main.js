@@ -12,7 +12,7 @@ import { realNow } from "./holds.js";
 import { IMPORT } from "./imports.js";
 import { installOperations } from "./operations.js";
 import { lasting, listen, wrapAccessors, wrapMethods } from "./patch.js";
-import { installRandom } from "./random.js";
+import { installRandom, streamOf } from "./random.js";
 import { Realm } from "./realm.js";
 import { installRequests } from "./requests.js";
 import { installTimers } from "./timers.js";
@@ -85,18 +85,6 @@ function reach(window) {
   }
 }
 
-/**
- * A frame's position among frames. Unlike the order in which frames start, it is the same on every load.
- * @param {Window} frame
- * @returns {string}
- */
-function placeOf(frame) {
-  const { parent } = frame;
-  let index = 0;
-  while (index < parent.length && parent[index] !== frame) index++;
-  return parent === frame ? "" : `${placeOf(parent)}/${index}`;
-}
-
 /** @typedef {(message: any, event: MessageEvent) => void} Receiver */
 
 /**
@@ -119,7 +107,7 @@ function adoptWindow(global, realm, receive) {
   const gone = () => global.closed || reach(global)?.[ADOPT] !== adopt;
 
   const enter = installWindow(global, realm, gone, () => intercept(realm, global, receive));
-  installCommon(global, realm, gone, `${realm.journal.realm} ${placeOf(global)} ${realm.now}`);
+  installCommon(global, realm, gone, streamOf(global, realm));
   adopt(global);
 
   // A frame that is used in the task that made it has not been given the shim yet.

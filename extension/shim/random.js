@@ -42,3 +42,24 @@ export function installRandom(global, { rules, recording }, name) {
     ),
   );
 }
+
+/**
+ * A frame's position among frames. Unlike the order in which frames start, it is the same on every load.
+ * @param {Window} frame
+ * @returns {string}
+ */
+function placeOf(frame) {
+  const { parent } = frame;
+  let index = 0;
+  while (index < parent.length && parent[index] !== frame) index++;
+  return parent === frame ? "" : `${placeOf(parent)}/${index}`;
+}
+
+/**
+ * The name of a window's streams.
+ * @param {Window} window
+ * @param {import("./realm.js").Realm} realm
+ */
+export function streamOf(window, realm) {
+  return `${realm.journal.realm} ${placeOf(window)} ${realm.now}`;
+}

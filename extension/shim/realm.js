@@ -93,6 +93,8 @@ export class Realm {
   #tasks = 0;
   /** The activity up to which the browser has had its turn. */
   #seen = -1;
+  /** @type {(() => void)[]} */
+  #paused = [];
   #channel = new MessageChannel();
   #post = this.#channel.port2.postMessage.bind(this.#channel.port2);
 
@@ -182,7 +184,8 @@ export class Realm {
   /** Lets the browser run the tasks that it has queued, the page's own messages among them. */
   pause() {
     return promised((resolve) => {
-      this.#channel.port1.onmessage = resolve;
+      this.#paused.push(resolve);
+      this.#channel.port1.onmessage = () => this.#paused.shift()?.();
       this.#post(0);
     });
   }

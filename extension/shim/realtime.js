@@ -9,7 +9,7 @@ import { connect } from "./conductor.js";
 import { installEnvironment } from "./environment.js";
 import { realNow, realTimeout } from "./holds.js";
 import { isRendered, lasting, listen, promised, selectAll } from "./patch.js";
-import { installRandom } from "./random.js";
+import { installRandom, streamOf } from "./random.js";
 import { Realm } from "./realm.js";
 
 /** A page has settled when it has painted, and for this long has loaded nothing and run no long task. */
@@ -49,7 +49,7 @@ export function main(global, config) {
   const realm = new RealTimeRealm(`${kind} ${lasting(href)}`, config);
   const name = realm.journal.realm;
   installClocks(global, config.frozen_at, realNow);
-  installRandom(global, config, global.document ? realm.holds.key(name, href) : name);
+  installRandom(global, config, global.document ? streamOf(global, realm) : name);
   installEnvironment(global, config.environment);
   installChannels(global, realm, () => false);
   if (kind === "page") announceSettling(global, realm);

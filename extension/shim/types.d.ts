@@ -36,6 +36,17 @@ interface ChannelEvent {
   id: string;
 }
 
+/** Which of the fields it has depends on `do`. */
+interface Action {
+  do: string;
+  target?: string;
+  option: string;
+  url: string;
+  x: number;
+  y: number;
+  size: { width: number; height: number };
+}
+
 /** What realms hand up when the page has settled. */
 interface Outcome {
   journals: Journal[];

@@ -8,6 +8,7 @@ import { installLoads } from "./loads.js";
 import { listen, selectAll, wrapMethods } from "./patch.js";
 import { Rendering } from "./rendering.js";
 import { scrollThrough } from "./scrolling.js";
+import { installSteps } from "./steps.js";
 
 /** How long a document may take to load, in real milliseconds. */
 const LOAD_PATIENCE_MS = 20_000;
@@ -42,6 +43,7 @@ export function installWindow(global, realm, gone, hookUp) {
   installImports(page);
   if (global === global.top) scrollThrough(page, () => rendering);
   const rendering = new Rendering(page);
+  installSteps(page, rendering);
   installLoads(page);
   installAnimations(page, rendering);
   realm.lookouts.add(() => gone() || changes.review());

@@ -12,7 +12,7 @@ use crate::{
     api::{self, Error, Result},
     container::Container,
     driver::Inbox,
-    freeze,
+    freeze::Recording,
     measure::{capture_tab, probe_tab},
     page::{Audience, Page},
     tab,
@@ -29,13 +29,16 @@ pub async fn obey_driver() -> Result<()> {
     });
     socket.set_onmessage(Some(on_message.as_ref().unchecked_ref()));
 
-    let (mut page, mut inbox) = (None, None);
+    let (mut page, mut recording, mut inbox) = (None, None, None);
     while let Some(bytes) = frames.next().await {
         let (command, payload_at) = unframe(&bytes)?;
-        let reply = match carry_out(command, &bytes[payload_at..], &mut page, &mut inbox, &socket).await {
-            Ok((settled, payload)) => frame(&Message::Done(settled), &payload),
-            Err(error) => frame(&Message::Failed(error.0), &[]),
-        };
+        let reply =
+            match carry_out(command, &bytes[payload_at..], &mut page, &mut recording, &mut inbox, &socket)
+                .await
+            {
+                Ok((settled, payload)) => frame(&Message::Done(settled), &payload),
+                Err(error) => frame(&Message::Failed(error.0), &[]),
+            };
         socket.send_with_u8_array(&reply)?;
     }
     Ok(())
@@ -45,15 +48,20 @@ async fn carry_out(
     command: Command,
     payload: &[u8],
     page: &mut Option<Page>,
+    recording: &mut Option<Recording>,
     inbox: &mut Option<Inbox>,
     socket: &WebSocket,
 ) -> Result<(Option<Settled>, Vec<u8>)> {
-    let open = page.as_mut().ok_or(Error("no page is open".into()));
+    let no_page = || Error("no page is open".into());
+    let open = page.as_mut().or(recording.as_mut().map(|it| &mut it.page)).ok_or_else(no_page);
     let payload = match command {
         Command::Record { test, route } => {
-            let (archive, settled) = freeze::record(test, route).await?;
-            return Ok((Some(settled), archive.to_bytes(Packing::Plain)?));
+            let (started, settled) = Recording::start(test, route, drop).await?;
+            *recording = Some(started);
+            return Ok((Some(settled), Vec::new()));
         }
+        Command::Snapshot => recording.as_mut().ok_or_else(no_page)?.snapshot().await.map(|()| Vec::new())?,
+        Command::Finish => recording.take().ok_or_else(no_page)?.finish().await?.to_bytes(Packing::Plain)?,
         Command::Open { test, port } => {
             let socket = socket.clone();
             let tell = move |url| _ = socket.send_with_u8_array(&frame(&Message::Loaded(url), &[]));

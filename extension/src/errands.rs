@@ -9,7 +9,7 @@ use webtest_protocol::{Errand, answer, refusal, unframe};
 
 use crate::{
     api::{self, Listener, Result},
-    driver, tab,
+    driver, interaction, tab,
 };
 
 /// Listens for as long as the result lives.
@@ -36,6 +36,13 @@ async fn run(question: &[u8], sender: &JsValue) -> Result<Vec<u8>> {
             let (archive, notes) = tab::freeze(tab.into()).await?;
             answer(&notes, &archive.to_bytes(Packing::Plain)?)
         }
+        Errand::Interact { tab } => answer(&interaction::start(tab.into()).await?, &[]),
+        Errand::Snapshot => answer(&interaction::snapshot().await?, &[]),
+        Errand::Finish { names } => {
+            let (archive, notes) = interaction::finish(names).await?;
+            answer(&notes, &archive.to_bytes(Packing::Plain)?)
+        }
+        Errand::Cancel => answer(&interaction::cancel().await, &[]),
         Errand::Measure { tab, ignore } => {
             answer(&(), &tab::measure(tab.into(), ignore).await?.to_bytes(Packing::Plain)?)
         }

@@ -6,6 +6,7 @@ mod control;
 mod driver;
 mod errands;
 mod freeze;
+mod interaction;
 mod measure;
 mod page;
 mod recorder;

@@ -1,6 +1,6 @@
 //! A person's own tab: what it takes to load its page again in a container, and its layout as it stands.
 
-use std::{cell::Cell, pin::pin};
+use std::pin::pin;
 
 use futures_util::future::{Either, select};
 use js_sys::{Array, Date};
@@ -13,8 +13,8 @@ use webtest_protocol::{ProbeRequest, Route, Survey};
 
 use crate::{
     api::{self, Error, Result},
-    freeze,
-    measure::probe_tab,
+    freeze::{self, Recording},
+    interaction,
     toolbar::RecordingBadge,
 };
 
@@ -39,26 +39,38 @@ pub async fn survey() -> Result<Survey> {
     let number = |tab: &JsValue, name| api::get(tab, name).as_f64().unwrap_or_default();
     tabs.sort_by(|a, b| number(b, "lastAccessed").total_cmp(&number(a, "lastAccessed")));
     let tabs = tabs.iter().map(|tab| (number(tab, "id") as u32, api::text(tab, "title"))).collect();
-    Ok(Survey { browser: freeze::this_browser().await?, can_freeze: can_freeze(), tabs })
+    Ok(Survey {
+        browser: freeze::this_browser().await?,
+        can_freeze: can_freeze(),
+        snapshots: interaction::count().await,
+        tabs,
+    })
 }
 
 /// Records the tab's page with a copy of its cookies and storage. Also gives what the person should know.
 pub async fn freeze(tab: f64) -> Result<(Archive, Vec<String>)> {
-    thread_local!(static RECORDING: Cell<bool> = const { Cell::new(false) });
-    // A recording needs its tab in front, so two would starve each other.
-    if RECORDING.replace(true) {
-        return Err(Error("another page is being frozen".into()));
+    let _badge = RecordingBadge::show()?;
+    let (test, mut notes) = with_state(tab).await?;
+    let (mut recording, settled) = patiently(Recording::start(test, Route::Usual, drop)).await?;
+    patiently(recording.snapshot()).await?;
+    let mut archive = recording.finish().await?;
+    keep_sent_cookies(&mut archive.test);
+    if !settled.busy.is_empty() {
+        notes.push("The page never went quiet, and was measured as it stood.".into());
     }
-    let _badge = RecordingBadge::show();
-    let outcome = match select(pin!(record(tab)), pin!(api::sleep(RECORDING_PATIENCE_S * 1000))).await {
-        Either::Left((outcome, _)) => outcome,
-        Either::Right(_) => Err(Error(format!("the page did not settle within {RECORDING_PATIENCE_S} s"))),
-    };
-    RECORDING.set(false);
-    outcome
+    Ok((archive, notes))
 }
 
-async fn record(tab: f64) -> Result<(Archive, Vec<String>)> {
+/// Waits for a page, but not for ever.
+pub async fn patiently<T>(waiting: impl Future<Output = Result<T>>) -> Result<T> {
+    match select(pin!(waiting), pin!(api::sleep(RECORDING_PATIENCE_S * 1000))).await {
+        Either::Left((outcome, _)) => outcome,
+        Either::Right(_) => Err(Error(format!("the page did not settle within {RECORDING_PATIENCE_S} s"))),
+    }
+}
+
+/// A test of the tab's page with a copy of its cookies and storage, and what the person should know.
+pub async fn with_state(tab: f64) -> Result<(Test, Vec<String>)> {
     let details = api::call("tabs.get", &[json!(tab)]).await?;
     if api::get(&details, "incognito").is_truthy() {
         return Err(Error("a private window has no containers, which freezing needs".into()));
@@ -67,12 +79,7 @@ async fn record(tab: f64) -> Result<(Archive, Vec<String>)> {
     let test = Test { frozen_at: Date::now() as u64, ..describe(tab).await? };
     let cookies = cookies(&api::text(&details, "cookieStoreId")).await?;
     let storage = Storage { cookies, origins: origins(tab, &mut notes).await? };
-    let (mut archive, settled) = freeze::record(Test { storage, ..test }, Route::Usual).await?;
-    keep_sent_cookies(&mut archive.test);
-    if !settled.busy.is_empty() {
-        notes.push("The page never went quiet, and was measured as it stood.".into());
-    }
-    Ok((archive, notes))
+    Ok((Test { storage, ..test }, notes))
 }
 
 /// An archive with no traffic, whose baseline is the tab as it stands.
@@ -89,13 +96,11 @@ pub async fn measure(tab: f64, ignore: Vec<String>) -> Result<Archive> {
 
     // Scrolling moves fixed boxes, and a baseline is measured at the top unless its address names a place.
     let was = scroll(tab, (!archive.test.url.contains('#')).then_some((0.0, 0.0))).await?;
-    let measured = async {
-        let snapshot = probe_tab(tab, &ProbeRequest::full(&archive.test.rules.ignore)).await?.snapshot;
-        freeze::add_live_baseline(&mut archive, tab, &snapshot, usize::MAX).await
-    };
-    let measured = measured.await;
+    let request = ProbeRequest::full(&archive.test.rules.ignore);
+    let measured = freeze::measure(&mut archive, tab, &request, async {}, usize::MAX).await;
     scroll(tab, Some(was)).await?;
-    measured.map(|()| archive)
+    freeze::set_live_baseline(&mut archive.test, vec![measured?]).await?;
+    Ok(archive)
 }
 
 /// Scrolls a tab, if told where to, and gives where it was.
@@ -178,7 +183,7 @@ async fn cookies(store: &str) -> Result<Vec<Cookie>> {
 }
 
 /// Leaves in the test only the cookies that the browser sent while it was recorded.
-fn keep_sent_cookies(Test { storage, exchanges, .. }: &mut Test) {
+pub fn keep_sent_cookies(Test { storage, exchanges, .. }: &mut Test) {
     let sent: Vec<_> = (exchanges.iter())
         .filter_map(|it| {
             Some((Url::new(&it.request.url).ok()?.hostname(), it.request.headers.get("cookie")?))

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use layout_diff::Tolerance;
 use url::Url;
-use webtest_format::{Archive, Ending, Environment, Flags, Kind, Rules, Size, Snapshot, Test};
+use webtest_format::{Archive, Ending, Environment, Flags, Kind, Rules, Size, Snapshot, Step, Test};
 use webtest_protocol::{Route, Settled};
 use webtest_results::Requests;
 
 use crate::{
     Error, Measured, ReplayOptions, Upstream, Worker,
+    playback::Playback,
     remarks::{busy_note, misses_note, never_matched, some_of},
     worker::Running,
 };
@@ -23,6 +24,7 @@ pub struct FreezeOptions {
     pub upstream: Upstream,
     pub ignore: Vec<String>,
     pub wait_for: Option<String>,
+    pub steps: Vec<Step>,
     pub keep_secrets: bool,
     /// For the recording, and again for each replay.
     pub timeout: Duration,
@@ -35,6 +37,7 @@ impl Default for FreezeOptions {
             upstream: Upstream::default(),
             ignore: Vec::new(),
             wait_for: None,
+            steps: Vec::new(),
             keep_secrets: false,
             timeout: Duration::from_secs(120),
         }
@@ -59,16 +62,29 @@ impl Worker {
         let url = parsed.ok_or_else(|| Error::Url(url.into()))?.into();
         let rules =
             Rules { ignore: options.ignore.clone(), wait_for: options.wait_for.clone(), ..Rules::default() };
+        let test = Test { url, rules, steps: options.steps.clone(), ..Test::default() };
         let record = async |Running(engine): &mut Running| {
             let firefox = engine.firefox()?;
             let environment = firefox.environment(options.viewport).await?;
-            let test = Test { url, rules, environment, frozen_at: crate::now_ms(), ..Test::default() };
-            firefox.record(test, Route::Live(options.upstream.0.clone().into())).await
+            let test = Test { environment, frozen_at: crate::now_ms(), ..test.clone() };
+            let mut playback = Playback::new(
+                firefox.record(test.clone(), Route::Live(options.upstream.0.clone().into())).await?,
+            );
+            for (_, steps) in test.scenes() {
+                playback.play(firefox, steps).await?;
+                firefox.record_snapshot().await?;
+            }
+            let mut archive = firefox.finish_recording().await?;
+            playback.mark_passwords(&mut archive.test.steps);
+            Ok((archive, playback.settled))
         };
-        let (mut archive, settled) =
-            self.with_browser(None, options.timeout, record).await.map_err(advise)?;
-        if !options.keep_secrets {
-            archive.redact(crate::random())?;
+        let (mut archive, settled) = self
+            .with_browser(None, options.timeout.saturating_mul(test.scenes().len() as u32), record)
+            .await
+            .map_err(advise)?;
+        match options.keep_secrets {
+            true => archive.redact_typed_passwords(crate::random())?,
+            false => _ = archive.redact(crate::random())?,
         }
 
         self.verify(archive, &settled, options.timeout).await

@@ -25,6 +25,7 @@ pub use baseline::Measured;
 pub use error::Error;
 pub use firefox::{Pref, find_browser};
 pub use freeze::{FreezeOptions, Frozen};
+pub use input::chord;
 pub use judge::Judgement;
 pub use service::Service;
 pub use timing::time_run;

@@ -10,10 +10,10 @@ const MAX_DOCUMENTS: usize = 5;
 
 /// What has become of the open page so far.
 pub struct Playback {
-    /// As of the last step, with the journals and complaints of earlier documents too.
+    /// As of the last step, with the complaints of earlier documents too.
     pub settled: Settled,
     /// The text of each step that typed into a password field.
-    pub passwords: Vec<String>,
+    passwords: Vec<String>,
 }
 
 impl Playback {
@@ -24,9 +24,12 @@ impl Playback {
     pub async fn play(&mut self, engine: &mut dyn Engine, steps: &[Step]) -> Result<(), Error> {
         for Step { action, then_ms } in steps {
             let failed = |why| Error::Step { action: action.to_string(), why };
-            let Prepared { point, password, problem } = self.prepare(engine, action).await?;
+            let Prepared { point, password, problem, .. } = self.prepare(engine, action).await?;
             problem.map_or(Ok(()), |why| Err(failed(why)))?;
             match action {
+                Action::Viewport { size } if !size.fits_a_screen() => {
+                    return Err(failed("no screen has this size".into()));
+                }
                 Action::Viewport { size } => engine.resize(*size).await?,
                 Action::Type { text, .. } if password => self.passwords.push(text.clone()),
                 _ => {}
@@ -37,6 +40,15 @@ impl Playback {
             self.hear(engine.cue(&Cue::Advance(*then_ms)).await?);
         }
         Ok(())
+    }
+
+    /// Marks those of the steps whose text went into a password field.
+    pub fn mark_passwords(&self, steps: &mut [Step]) {
+        for step in steps {
+            if let Action::Type { text, password, .. } = &mut step.action {
+                *password |= self.passwords.contains(text);
+            }
+        }
     }
 
     async fn prepare(&mut self, engine: &mut dyn Engine, action: &Action) -> Result<Prepared, Error> {
@@ -51,13 +63,8 @@ impl Playback {
 
     fn hear(&mut self, now: Settled) {
         let earlier = std::mem::replace(&mut self.settled, now);
-        let Settled { journals, busy, still_waiting, .. } = &mut self.settled;
+        let Settled { busy, still_waiting, .. } = &mut self.settled;
         *still_waiting = earlier.still_waiting;
-        for journal in earlier.journals {
-            if journals.iter().all(|it| it.realm != journal.realm) {
-                journals.push(journal);
-            }
-        }
         for complaint in earlier.busy {
             if !busy.contains(&complaint) {
                 busy.push(complaint);

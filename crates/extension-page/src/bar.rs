@@ -2,7 +2,7 @@
 
 use sycamore::{
     prelude::*,
-    web::{events, tags::*},
+    web::{bind, events, tags::*},
 };
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -17,9 +17,15 @@ use crate::{
 
 pub fn view(desk: Desk) -> View {
     accept_drops(desk);
-    listen(&window(), "focus", move |_| spawn_local(async move { _ = desk.look_around().await }));
-    let controls =
-        div().class("controls").children((live_controls(desk), test_controls(desk), tab_controls(desk)));
+    for event in ["focus", "visibilitychange"] {
+        listen(&window(), event, move |_| spawn_local(async move { _ = desk.look_around().await }));
+    }
+    let controls = div().class("controls").children((
+        live_controls(desk),
+        test_controls(desk),
+        tab_controls(desk),
+        recording_controls(desk),
+    ));
     let bar = section()
         .attr("aria-label", "Actions")
         .class(move || if desk.busy.get() { "bar busy" } else { "bar" })
@@ -115,10 +121,39 @@ fn tab_controls(desk: Desk) -> HtmlDiv {
     let compare =
         job(desk, "tab", "Compare with tab", move || async move { desk.compare_with_tab(tab()?).await });
     div()
-        .hidden(move || tabs.with(Vec::is_empty) || desk.role.get() == Some(Role::Live))
+        .hidden(move || {
+            tabs.with(Vec::is_empty)
+                || desk.survey.with(|it| it.snapshots.is_some())
+                || desk.role.get() == Some(Role::Live)
+        })
         .children(select().attr("aria-label", "Tab").r#ref(list).children(options))
         .children(freeze.hidden(move || !desk.survey.with(|it| it.can_freeze)))
+        .children(
+            job(desk, "interact", "Record interactions", move || async move { desk.interact(tab()?).await })
+                .hidden(move || !desk.survey.with(|it| it.can_freeze)),
+        )
         .children(compare.hidden(move || desk.test.with(Option::is_none)))
+}
+
+fn recording_controls(desk: Desk) -> HtmlDiv {
+    let taken = create_selector(move || desk.survey.with(|it| it.snapshots));
+    let names = create_signal(Vec::<Signal<String>>::new());
+    let scope = use_current_scope();
+    let fields = move || {
+        let count = taken.get().unwrap_or_default();
+        names.update_silent(|names| names.resize_with(count, || scope.run_in(Signal::default)));
+        each((1..).zip(names.get_clone_untracked()), |(nth, name)| {
+            let label = format!("Name of snapshot {nth}");
+            input().class("name").attr("aria-label", label.clone()).placeholder(label).bind(bind::value, name)
+        })
+    };
+    let finish = move || desk.finish(names.get_clone().into_iter().map(|name| name.get_clone()).collect());
+    div().hidden(move || taken.get().is_none()).children((
+        fields,
+        job(desk, "snapshot", "Take a snapshot", move || desk.take_snapshot()),
+        job(desk, "finish", "Stop and save", finish).class("primary"),
+        job(desk, "cancel", "Discard", move || desk.cancel()),
+    ))
 }
 
 fn accept_drops(desk: Desk) {

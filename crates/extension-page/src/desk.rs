@@ -6,14 +6,14 @@ use sycamore::prelude::*;
 use wasm_bindgen::{JsCast as _, JsValue};
 use wasm_bindgen_futures::spawn_local;
 use web_sys::{File, UrlSearchParams};
-use webtest_format::{Archive, Packing};
+use webtest_format::Archive;
 use webtest_protocol::{Errand, RELEASE, Request, Role, Survey, decode_screenshots};
 use webtest_results::{Run, Screenshots, TestResult};
 
 use crate::{
     compare::{Layout, Shown},
     errand::{self, Error, Result, ask_driver},
-    files::{self, TestFile},
+    files::TestFile,
 };
 
 #[derive(Clone, Copy)]
@@ -60,7 +60,7 @@ impl Desk {
         });
     }
 
-    fn tell(self, progress: &str) {
+    pub fn tell(self, progress: &str) {
         self.status.set(progress.into());
     }
 
@@ -71,16 +71,18 @@ impl Desk {
 
     pub async fn start(self) -> Result<String> {
         let location = window().location();
-        let to_freeze =
-            UrlSearchParams::new_with_str(&location.search()?)?.get("freeze").and_then(|it| it.parse().ok());
+        let query = UrlSearchParams::new_with_str(&location.search()?)?;
+        let [to_freeze, to_use] =
+            ["freeze", "interact"].map(|how| query.get(how).and_then(|tab| tab.parse().ok()));
         // Reloading or restoring this page must not record anything.
         window().history()?.replace_state_with_url(&JsValue::NULL, "", Some(&location.pathname()?))?;
         self.look_around().await?;
         self.greet().await;
-        match to_freeze {
-            Some(tab) => self.freeze(tab).await,
-            None if self.role.get() == Some(Role::Live) => self.live(Request::Replay).await,
-            None => Ok(String::new()),
+        match (to_freeze, to_use) {
+            (Some(tab), _) => self.freeze(tab).await,
+            (_, Some(tab)) => self.interact(tab).await,
+            _ if self.role.get() == Some(Role::Live) => self.live(Request::Replay).await,
+            _ => Ok(String::new()),
         }
     }
 
@@ -105,38 +107,6 @@ impl Desk {
         };
         self.role.set(role);
         self.hint.set(hint);
-    }
-
-    pub async fn freeze(self, tab: u32) -> Result<String> {
-        self.tell("Freezing, step 1: loading the page afresh in a new tab. Leave that tab in front, or close it to cancel.");
-        let recorded = errand::run::<Vec<String>>(&Errand::Freeze { tab }).await;
-        self.tell("Freezing, step 2: replacing secrets…");
-        errand::run::<()>(&Errand::Surface).await?;
-        let (mut notes, bytes) = recorded?;
-        let mut archive = Archive::from_bytes(bytes)?;
-        let mut entropy = [0; _];
-        window().crypto()?.get_random_values_with_u8_array(&mut entropy)?;
-        archive.redact(entropy)?;
-
-        let mut bytes = archive.to_bytes(Packing::Compressed)?;
-        if self.role.get().is_some() {
-            self.tell("Freezing, step 3: checking that the page replays offline…");
-            match ask_driver::<Vec<String>>(&Request::Verify, &bytes).await {
-                Ok((findings, verified)) => {
-                    notes.extend(findings);
-                    bytes = verified;
-                }
-                Err(why) => notes.push(format!("The test could not be checked by a replay: {why}")),
-            }
-        }
-        notes
-            .push("Known credentials were replaced, but the file holds all that the page showed you.".into());
-
-        let test = self.hold(TestFile::new(files::name_for(&archive.test)?, bytes)?);
-        test.save()?;
-        let (result, screenshots) = self.layout(&test.archive)?.alone()?;
-        self.show(&test.name, (TestResult { notes, ..result }, screenshots));
-        Ok(format!("Frozen. {} is among your downloads.", test.name))
     }
 
     /// Opens one file, or compares two.
@@ -218,17 +188,17 @@ impl Desk {
         self.test.get_clone().ok_or(Error("no test is open".into()))
     }
 
-    fn hold(self, test: TestFile) -> Rc<TestFile> {
+    pub fn hold(self, test: TestFile) -> Rc<TestFile> {
         let test = Rc::new(test);
         self.test.set(Some(Rc::clone(&test)));
         test
     }
 
-    fn layout(self, archive: &Archive) -> Result<Layout<'_>> {
+    pub fn layout(self, archive: &Archive) -> Result<Layout<'_>> {
         self.survey.with(|survey| Layout::of(archive, &survey.browser))
     }
 
-    fn show(self, name: &str, (result, screenshots): Shown) {
+    pub fn show(self, name: &str, (result, screenshots): Shown) {
         let run = Run { tests: vec![TestResult { name: name.into(), ..result }], ..Run::default() };
         webtest_viewer::mount(self.viewer.get().unchecked_ref(), run, move |_| screenshots.clone());
     }

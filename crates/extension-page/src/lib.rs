@@ -10,6 +10,7 @@ mod compare;
 mod desk;
 mod errand;
 mod files;
+mod record;
 
 use sycamore::prelude::*;
 use wasm_bindgen::prelude::*;

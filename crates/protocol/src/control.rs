@@ -10,11 +10,15 @@ pub const CONTROL_FILE: &str = "control.txt";
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Command {
-    /// Loads the live page that a test with no traffic describes. The payload is the archive.
+    /// Loads the live page that a test with no traffic describes, and records it.
     Record {
         test: Test,
         route: Route,
     },
+    /// Adds the recorded page, as it stands, to its live baseline.
+    Snapshot,
+    /// Ends the recording. The payload is the archive.
+    Finish,
     /// Loads a test through the replay proxy on this port, and keeps the page open.
     Open {
         test: Test,

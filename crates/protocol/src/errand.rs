@@ -22,6 +22,14 @@ pub enum Errand {
     Survey,
     /// Records the page that a tab shows. Gives notes, and an archive that still has its secrets.
     Freeze { tab: u32 },
+    /// Starts a recording in which the person uses the tab's page.
+    Interact { tab: u32 },
+    /// Takes a snapshot of that page.
+    Snapshot,
+    /// Ends that recording, with these names for its snapshots. Answers as `Freeze` does.
+    Finish { names: Vec<String> },
+    /// Drops that recording.
+    Cancel,
     /// Gives an archive with no traffic, whose baseline is the tab as it stands.
     Measure { tab: u32, ignore: Vec<String> },
     /// Brings the page's own tab to the front.
@@ -35,6 +43,8 @@ pub struct Survey {
     pub browser: Browser,
     /// Whether this browser has containers, which recording needs.
     pub can_freeze: bool,
+    /// While interactions are recorded, how many snapshots have been taken.
+    pub snapshots: Option<usize>,
     /// The id and title of each tab that shows a web page, the last used first.
     pub tabs: Vec<(u32, String)>,
 }

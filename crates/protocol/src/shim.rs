@@ -42,6 +42,17 @@ pub enum Notice {
         patient: bool,
     },
     Settled(Settled),
+    Deed(Deed),
+    /// The journal of a document that is about to be left.
+    Journal(Journal),
+}
+
+/// Something that a person did to a live page.
+#[derive(Debug, Deserialize)]
+pub struct Deed {
+    pub action: Action,
+    /// The virtual time that has passed in the document since the last one, or since it settled.
+    pub after_ms: u32,
 }
 
 /// The page has reached its snapshot instant.
@@ -69,6 +80,8 @@ pub struct Prepared {
     pub point: (u32, u32),
     /// Whether the element is a password field.
     pub password: bool,
+    /// As in a [`Deed`].
+    pub after_ms: u32,
     /// Why the step cannot be done.
     pub problem: Option<String>,
 }

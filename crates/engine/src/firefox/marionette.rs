@@ -56,6 +56,14 @@ impl Marionette {
             .take())
     }
 
+    /// Makes the `content` context that of the last tab to be opened.
+    pub async fn turn_to_newest_tab(&mut self) -> Result<(), Error> {
+        self.call("Marionette:SetContext", json!({"value": "content"})).await?;
+        let tabs = self.call("WebDriver:GetWindowHandles", json!({})).await?;
+        let newest = tabs.as_array().and_then(|tabs| tabs.last());
+        self.call("WebDriver:SwitchToWindow", json!({"handle": newest, "focus": false})).await.map(drop)
+    }
+
     async fn read(&mut self) -> Result<Vec<u8>, Error> {
         let mut prefix = Vec::new();
         self.stream.read_until(b':', &mut prefix).await.map_err(|_| super::BROWSER_CRASHED)?;

@@ -140,10 +140,9 @@ impl Firefox {
     async fn command(&mut self, command: Command) -> Result<Reply, Error> {
         self.stage = match command {
             Command::Record { .. } => "it was still loading, or a script would not end",
-            Command::Open { .. } | Command::Cue(_) => {
-                "it was still replaying, so a script may be in an endless loop"
-            }
-            Command::Probe(_) => "it had settled, and its boxes were being read",
+            Command::Open { .. } => "it was still replaying, so a script may be in an endless loop",
+            Command::Cue(_) => "it was in one of its steps",
+            Command::Probe(_) | Command::Snapshot => "it had settled, and its boxes were being read",
             Command::Capture { .. } => "it had settled, and was being photographed",
             _ => SILENT,
         };
@@ -167,10 +166,19 @@ impl Firefox {
         if reply.is_err() && crashed() { Err(PAGE_CRASHED) } else { reply }
     }
 
-    pub async fn record(&mut self, test: Test, route: Route) -> Result<(Archive, Settled), Error> {
+    /// Loads a live page, and records it until [`finish_recording`](Self::finish_recording).
+    pub async fn record(&mut self, test: Test, route: Route) -> Result<Settled, Error> {
         self.dress(&test.environment, None).await?;
-        let reply = self.command(Command::Record { test, route }).await?;
-        Ok((Archive::from_bytes(reply.payload)?, reply.settled))
+        Ok(self.command(Command::Record { test, route }).await?.settled)
+    }
+
+    /// Adds the recorded page, as it stands, to its live baseline.
+    pub async fn record_snapshot(&mut self) -> Result<(), Error> {
+        self.command(Command::Snapshot).await.map(drop)
+    }
+
+    pub async fn finish_recording(&mut self) -> Result<Archive, Error> {
+        Ok(Archive::from_bytes(self.command(Command::Finish).await?.payload)?)
     }
 
     /// Lets the open page go on in real time.

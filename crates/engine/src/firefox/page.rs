@@ -47,7 +47,10 @@ impl Engine for Firefox {
     }
 
     async fn perform(&mut self, actions: Value) -> Result<(), Error> {
-        self.marionette.call("WebDriver:PerformActions", json!({"actions": actions})).await.map(drop)
+        self.marionette.turn_to_newest_tab().await?;
+        self.marionette.call("WebDriver:PerformActions", json!({"actions": actions})).await?;
+        // Else two clicks in one place would be a double click or not, as the machine is fast or slow.
+        self.marionette.call("WebDriver:ReleaseActions", json!({})).await.map(drop)
     }
 
     async fn resize(&mut self, viewport: Size) -> Result<(), Error> {

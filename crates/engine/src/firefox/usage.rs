@@ -56,10 +56,7 @@ impl Firefox {
         let mut processes = self.usage().await?;
         processes.retain(|it| it.has_page);
 
-        self.marionette.call("Marionette:SetContext", json!({"value": "content"})).await?;
-        let tabs = self.marionette.call("WebDriver:GetWindowHandles", json!({})).await?;
-        let newest = tabs.as_array().and_then(|tabs| tabs.last());
-        self.marionette.call("WebDriver:SwitchToWindow", json!({"handle": newest, "focus": false})).await?;
+        self.marionette.turn_to_newest_tab().await?;
         let script = format!("{TIMINGS_SCRIPT}\nreturn readTimings();");
         let read = json!({"script": script, "args": [], "sandbox": "webtest"});
         let mut reply = self.marionette.call("WebDriver:ExecuteScript", read).await?;

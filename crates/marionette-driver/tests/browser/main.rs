@@ -7,6 +7,7 @@ mod faults;
 mod metrics;
 mod network;
 mod report;
+mod steps;
 mod structure;
 mod support;
 mod time;

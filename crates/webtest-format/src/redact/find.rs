@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::judge::{Hint, is_distinctive, is_flag, is_token_byte, looks_random};
-use crate::{Archive, ArchiveError, Headers, Kind, Storage};
+use crate::{Action, Archive, ArchiveError, Headers, Kind, Storage, Test};
 
 /// How deep values may lie in one another, as JSON in base64 in a cookie does.
 const MAX_DEPTH: u8 = 6;
@@ -35,7 +35,8 @@ const SERVER: Origin = Origin { is_reply: true, depth: 0 };
 
 pub fn find_secrets(archive: &Archive) -> Result<BTreeSet<Secret>, ArchiveError> {
     let test = &archive.test;
-    let mut finder = Finder::default();
+    let mut finder = Finder { typed: typed_passwords(test), ..Finder::default() };
+    typed_passwords(test).iter().for_each(|password| finder.add("password", password));
     let mut read = HashSet::new();
     finder.url(&test.url, CLIENT);
     finder.storage(&test.storage);
@@ -60,8 +61,18 @@ pub fn find_secrets(archive: &Archive) -> Result<BTreeSet<Secret>, ArchiveError>
     Ok(finder.secrets)
 }
 
+pub fn typed_passwords(test: &Test) -> HashSet<String> {
+    let typed = test.steps.iter().filter_map(|step| match &step.action {
+        Action::Type { text, password: true, .. } => Some(text.trim()),
+        _ => None,
+    });
+    typed.filter(|text| !text.is_empty()).map(str::to_owned).collect()
+}
+
 #[derive(Default)]
 struct Finder {
+    /// What was typed into password fields, which is a secret under any name.
+    typed: HashSet<String>,
     secrets: BTreeSet<Secret>,
     /// How many were found, repeats included.
     finds: usize,
@@ -82,6 +93,9 @@ impl Finder {
 
     /// Looks at a named value, and into it if it has a structure that a page may rely on.
     fn field(&mut self, name: &str, value: &str, least: Hint, origin: Origin) {
+        if !origin.is_reply && self.typed.contains(value.trim()) {
+            return self.add(name, value.trim());
+        }
         let hint = Hint::of(name).max(least);
         let (value, finds) = (value.trim(), self.finds);
         let inner = Origin { depth: origin.depth + 1, ..origin };

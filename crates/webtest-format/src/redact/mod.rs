@@ -8,17 +8,18 @@ mod skeleton;
 mod stand_in;
 
 use std::{
-    collections::{HashMap, HashSet, hash_map::Entry},
+    collections::{BTreeSet, HashMap, HashSet, hash_map::Entry},
     io, mem,
 };
 
 use serde_json::Value;
 
 use self::{
+    find::Secret,
     hashes::StaleHashes,
     scrub::{Scrubber, Setting},
 };
-use crate::{Archive, ArchiveError, Digest, Kind, Test};
+use crate::{Action, Archive, ArchiveError, Digest, Kind, Test};
 
 /// How long a chain of files may be in which each holds the hash of the next.
 const MAX_HASH_CHAIN: usize = 8;
@@ -30,18 +31,39 @@ impl Archive {
     /// `entropy` must be random and then forgotten: with it, a guess at a secret could be checked.
     pub fn redact(&mut self, entropy: [u8; 32]) -> Result<u32, ArchiveError> {
         let secrets = find::find_secrets(self)?;
-        if !secrets.is_empty() {
-            let scrubber = Scrubber::new(&secrets, &entropy)?;
-            let mut test = scrub_index(&self.test, &scrubber).map_err(io::Error::from)?;
-            self.scrub_snapshots(&mut test, &scrubber)?;
-            let stale = self.rewrite_bodies(&mut test, |body, setting| scrubber.scrub(body, setting))?;
-            self.update_hashes(&mut test, stale)?;
-            self.test = test;
-        }
+        self.replace(&secrets, &entropy)?;
         let distinct: HashSet<_> = secrets.iter().map(|it| skeleton::skeleton(it.value.as_bytes())).collect();
         let count = distinct.len() as u32;
         self.test.secrets_replaced = Some(count);
         Ok(count)
+    }
+
+    /// Like [`redact`](Self::redact), but only for what steps type into password fields.
+    pub fn redact_typed_passwords(&mut self, entropy: [u8; 32]) -> Result<(), ArchiveError> {
+        let typed = find::typed_passwords(&self.test);
+        let mut secrets = if typed.is_empty() { BTreeSet::new() } else { find::find_secrets(self)? };
+        secrets.retain(|secret| typed.contains(&secret.value));
+        self.replace(&secrets, &entropy)
+    }
+
+    fn replace(&mut self, secrets: &BTreeSet<Secret>, entropy: &[u8; 32]) -> Result<(), ArchiveError> {
+        if secrets.is_empty() {
+            return Ok(());
+        }
+        let scrubber = Scrubber::new(secrets, entropy)?;
+        let mut test = scrub_index(&self.test, &scrubber).map_err(io::Error::from)?;
+        self.scrub_snapshots(&mut test, &scrubber)?;
+        let stale = self.rewrite_bodies(&mut test, |body, setting| scrubber.scrub(body, setting))?;
+        self.update_hashes(&mut test, stale)?;
+        for (old, new) in self.test.steps.iter().zip(&mut test.steps) {
+            if let (Action::Type { text: old, password: true, .. }, Action::Type { text, .. }) =
+                (&old.action, &mut new.action)
+            {
+                *text = typed_stand_in(old, entropy);
+            }
+        }
+        self.test = test;
+        Ok(())
     }
 
     fn scrub_snapshots(&mut self, test: &mut Test, scrubber: &Scrubber) -> Result<(), ArchiveError> {
@@ -104,6 +126,13 @@ impl Archive {
         }
         Ok(())
     }
+}
+
+/// A typed password's stand-in, however plain it is and whatever its script.
+fn typed_stand_in(password: &str, entropy: &[u8; 32]) -> String {
+    let new = stand_in::stand_in(password.as_bytes(), entropy);
+    let keeps_shape = password.is_ascii() && new != password.as_bytes();
+    String::from_utf8(new).ok().filter(|_| keeps_shape).unwrap_or(password.replace(|key| key != '\n', "x"))
 }
 
 /// Scrubs every string of the test. Going through JSON reaches each field, those added later too.

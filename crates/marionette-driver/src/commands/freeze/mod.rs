@@ -3,6 +3,7 @@
 mod listing;
 mod page;
 mod pages;
+mod script;
 
 use std::{
     collections::HashSet,
@@ -40,9 +41,12 @@ pub struct Args {
     /// The file to write, or for several pages a folder, which also gets a manifest [default: this folder]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
-    /// The size of the page's window, in CSS pixels
-    #[arg(long, value_name = "WxH", default_value_t = FreezeOptions::default().viewport)]
-    viewport: Size,
+    /// The size of the page's window, in CSS pixels; repeat it for a snapshot at each size
+    #[arg(long, value_name = "WxH", default_values_t = [FreezeOptions::default().viewport])]
+    viewport: Vec<Size>,
+    /// Click, type and take snapshots as this script says, once the page has loaded
+    #[arg(long, value_name = "FILE")]
+    steps: Option<PathBuf>,
     /// Reach the pages through this proxy [default: from HTTP_PROXY, HTTPS_PROXY and NO_PROXY]
     #[arg(long, value_name = "URL")]
     proxy: Option<Upstream>,
@@ -138,8 +142,13 @@ impl Args {
     }
 
     fn options(&self) -> Result<FreezeOptions, Failure> {
+        let steps = self.steps.as_deref().map(script::read).transpose()?.unwrap_or_default();
+        let mut seen = HashSet::new();
+        let sizes =
+            Vec::from_iter(self.viewport.iter().copied().filter(|size| seen.insert(size.to_string())));
         Ok(FreezeOptions {
-            viewport: self.viewport,
+            viewport: sizes[0],
+            steps: script::at_sizes(steps, &sizes),
             upstream: self.proxy.clone().map_or_else(Upstream::from_env, Ok).map_err(Failure::new)?,
             ignore: self.ignore.clone(),
             wait_for: self.wait_for.clone(),

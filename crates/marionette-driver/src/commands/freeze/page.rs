@@ -66,6 +66,10 @@ fn save(frozen: Frozen, mut path: PathBuf) -> Result<Saved, Failure> {
         count(archive.test.exchanges.len(), "request"),
         HumanBytes(path.metadata().about(path.display())?.len()),
     );
+    if !archive.test.steps.is_empty() {
+        let names = Vec::from_iter(archive.test.scenes().into_iter().map(|(name, _)| name));
+        notes.push(format!("{}: {}.", count(names.len(), "snapshot"), names.join(", ")));
+    }
     if let Some(replaced @ 1..) = archive.test.secrets_replaced {
         notes.push(format!("Replaced {} with stand-ins.", count(replaced as usize, "credential")));
     }

@@ -124,13 +124,22 @@ impl Everyday {
         self.call("WebDriver:ElementClick", json!({"id": id}));
     }
 
+    pub fn type_into(&mut self, selector: &str, text: &str) {
+        let id = self.find(selector);
+        self.call("WebDriver:ElementSendKeys", json!({"id": id, "text": text}));
+    }
+
     pub fn choose_files(&mut self, input: &str, paths: &[PathBuf]) {
-        let (id, paths) = (self.find(input), paths.iter().map(|path| path.to_str().unwrap()));
-        self.call("WebDriver:ElementSendKeys", json!({"id": id, "text": Vec::from_iter(paths).join("\n")}));
+        self.type_into(input, &Vec::from_iter(paths.iter().map(|path| path.to_str().unwrap())).join("\n"));
     }
 
     pub fn press_toolbar_button(&mut self) {
         self.in_chrome(|firefox| firefox.click(TOOLBAR_BUTTON));
+    }
+
+    pub fn wait_for_badge(&mut self, text: &str) {
+        let script = format!("return document.querySelector('{TOOLBAR_BUTTON}').getAttribute('badge')");
+        eventually("the button's badge", || (self.in_chrome(|it| it.script(&script)) == text).then_some(()));
     }
 
     /// Turns to the first tab whose address starts with `prefix`, without bringing it to the front.
