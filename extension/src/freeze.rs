@@ -127,5 +127,5 @@ pub async fn this_browser() -> Result<Browser> {
         other => other.into(),
     };
     let version = api::text(&api::call("runtime.getBrowserInfo", &[]).await?, "version");
-    Ok(Browser { engine: "firefox".into(), platform, version })
+    Ok(Browser { engine: "firefox".into(), platform, version, gaps: Vec::new() })
 }

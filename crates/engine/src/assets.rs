@@ -16,9 +16,14 @@ pub const REAL_TIME_SHIM: &str = built!(include_str, "realtime.js");
 pub const TIMINGS_SCRIPT: &str = built!(include_str, "timings.js");
 /// Declares `readEnvironment()`.
 pub const ENVIRONMENT_SCRIPT: &str = built!(include_str, "environment.js");
+/// A function expression, which stands in for the extension in a page that WebDriver drives.
+pub const BRIDGE: &str = built!(include_str, "bridge.js");
+/// Declares `survey()`.
+pub const SURVEY_SCRIPT: &str = built!(include_str, "survey.js");
+pub static PROBE_WASM: &[u8] = built!(include_bytes, "probe.wasm");
 
 /// The extension, as paths from its root and their contents.
-pub const EXTENSION_FILES: &[(&str, &[u8])] = &[
+pub static EXTENSION_FILES: &[(&str, &[u8])] = &[
     ("manifest.json", include_bytes!("../../../manifest.json")),
     ("extension/loaders/background.js", include_bytes!("../../../extension/loaders/background.js")),
     ("extension/loaders/page.js", include_bytes!("../../../extension/loaders/page.js")),
@@ -31,7 +36,7 @@ pub const EXTENSION_FILES: &[(&str, &[u8])] = &[
     ("extension/dist/extension.wasm", built!(include_bytes, "extension.wasm")),
     ("extension/dist/page.js", built!(include_bytes, "page.js")),
     ("extension/dist/page.wasm", built!(include_bytes, "page.wasm")),
-    ("extension/dist/probe.wasm", built!(include_bytes, "probe.wasm")),
+    ("extension/dist/probe.wasm", PROBE_WASM),
     ("extension/dist/shim.js", SHIM.as_bytes()),
     ("extension/dist/storage.js", built!(include_bytes, "storage.js")),
 ];

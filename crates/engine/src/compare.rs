@@ -1,11 +1,11 @@
 //! Compares the open page with one stored snapshot.
 
 use layout_diff::{Cause, Diff};
-use webtest_format::{Archive, ArchiveError, Rect, STRIP_HEIGHT, Screenshot, Snapshot, StoredSnapshot};
+use webtest_format::{Archive, ArchiveError, Gap, Rect, STRIP_HEIGHT, Screenshot, Snapshot, StoredSnapshot};
 use webtest_protocol::ProbeRequest;
 use webtest_results::{Screenshots, TestResult};
 
-use crate::{Error, ReplayOptions, engine::Engine, fonts, stopwatch::Stopwatch};
+use crate::{Error, ReplayOptions, engine::Engine, fonts, gaps::leave_out, stopwatch::Stopwatch};
 
 /// A page of up to this many strips is photographed whole when it differs.
 const FEW_STRIPS: usize = 3;
@@ -45,6 +45,8 @@ pub struct Expected<'a> {
     pub archive: &'a Archive,
     pub stored: &'a StoredSnapshot,
     pub boxes: Snapshot,
+    /// What either browser cannot measure.
+    pub gaps: &'a [Gap],
     pub options: &'a ReplayOptions,
     /// The selectors of the test and of the options.
     pub ignored: &'a [String],
@@ -52,7 +54,7 @@ pub struct Expected<'a> {
 
 impl Expected<'_> {
     pub async fn compare(&self, engine: &mut dyn Engine, watch: &mut Stopwatch) -> Result<Comparison, Error> {
-        let quick = engine.probe(ProbeRequest::quick(self.ignored)).await?.snapshot;
+        let quick = leave_out(engine.probe(ProbeRequest::quick(self.ignored)).await?.snapshot, self.gaps);
         watch.lap("probe");
         let differs = layout_diff::differs(&self.boxes, &quick, self.options.tolerance);
         watch.lap("diff");
@@ -70,7 +72,7 @@ impl Expected<'_> {
         let before = &self.boxes;
         let request =
             ProbeRequest { properties: before.properties.clone(), ..ProbeRequest::full(self.ignored) };
-        let after = engine.probe(request).await?.snapshot;
+        let after = leave_out(engine.probe(request).await?.snapshot, self.gaps);
         let mut diff = layout_diff::compare(before, &after, self.options.tolerance);
 
         let wanted = wanted_strips(&diff, before, &after);

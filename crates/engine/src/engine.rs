@@ -53,6 +53,11 @@ pub trait Engine: Send {
     /// What the page and the browser have printed since the page was opened, and any crash dumps, by file name.
     fn logs(&self) -> Vec<(String, Vec<u8>)>;
 
+    /// What a reader of the open page's result should know about this browser, a sentence each.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Only a Firefox on this machine can record, be timed and name its fonts.
     fn firefox(&mut self) -> Result<&mut Firefox, Error> {
         Err(Error::NeedsFirefox)

@@ -14,6 +14,9 @@ pub enum Error {
     Start { program: PathBuf, why: String },
     #[error("{0}")]
     Crash(&'static str),
+    /// The machine that ran the browser went away, which says nothing about the browser.
+    #[error("the remote browser was lost: {0}")]
+    Lost(String),
     #[error("the page did not finish within {} s: {stage}", .patience.as_secs_f64())]
     Timeout { patience: Duration, stage: &'static str },
     /// The browser's own words.

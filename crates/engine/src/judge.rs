@@ -1,13 +1,15 @@
 //! Replays a test and compares each of its snapshots with the baseline.
 
 use webtest_format::{Archive, Baseline, Source};
-use webtest_protocol::Settled;
+use webtest_protocol::{ProbeRequest, Settled};
 use webtest_results::{BaselineUsed, Screenshots, SnapshotResult, TestResult, Verdict};
 
 use crate::{
     Error, ReplayOptions, Worker,
     compare::{Comparison, Expected},
+    cross,
     engine::Engine,
+    gaps,
     playback::Playback,
     remarks::{busy_note, count_unstable, misses_note, never_matched},
     stopwatch::Stopwatch,
@@ -60,6 +62,8 @@ struct Attempt<'a> {
     judgement: Judgement,
     /// The first comparison that failed, else the first with anything to show.
     shown: Comparison,
+    /// See [`cross::missing_gutter`].
+    gutter: u32,
     watch: Stopwatch,
 }
 
@@ -68,14 +72,22 @@ impl<'a> Attempt<'a> {
         let ignored = [archive.test.rules.ignore.as_slice(), &options.ignore].concat();
         let result = TestResult { url: archive.test.url.clone(), ignored, ..TestResult::default() };
         let judgement = Judgement { result, ..Judgement::default() };
-        Self { archive, options, judgement, shown: Comparison::default(), watch: Stopwatch::start() }
+        Self {
+            archive,
+            options,
+            judgement,
+            shown: Comparison::default(),
+            gutter: 0,
+            watch: Stopwatch::start(),
+        }
     }
 
     async fn run(&mut self, engine: &mut dyn Engine) -> Result<(), Error> {
         self.watch.lap("start");
         let baseline = self.choose_baseline(engine)?;
-        let mut playback =
-            Playback::new(engine.open(self.archive, self.options.inject_css.as_deref()).await?);
+        self.gutter = cross::missing_gutter(self.archive, baseline, engine.identity())?;
+        let archive = cross::narrowed(self.archive, self.gutter);
+        let mut playback = Playback::new(engine.open(&archive, self.options.inject_css.as_deref()).await?);
         let [load, settle] = playback.settled.real_ms;
         self.watch.lap_with("container", &[("load", load), ("settle", settle)]);
 
@@ -98,8 +110,8 @@ impl<'a> Attempt<'a> {
     fn choose_baseline(&mut self, engine: &dyn Engine) -> Result<&'a Baseline, Error> {
         let (browser, result) = (engine.identity(), &mut self.judgement.result);
         result.browser = Some(browser.clone());
-        let baseline =
-            self.archive.test.baseline_for(browser).ok_or_else(|| Error::NoBaseline(browser.clone()))?;
+        let baseline = cross::choose(&self.archive.test, browser, self.options)?;
+        result.notes.extend(gaps::note(browser).or_else(|| gaps::note(&baseline.browser)));
         result.baseline = Some(BaselineUsed { source: baseline.source, browser: baseline.browser.clone() });
         if baseline.source == Source::Live {
             result.notes.push(
@@ -117,11 +129,19 @@ impl<'a> Attempt<'a> {
     ) -> Result<(), Error> {
         let (archive, options, result) = (self.archive, self.options, &mut self.judgement.result);
         let stored = baseline.snapshot(name).ok_or_else(|| Error::NoBaseline(engine.identity().clone()))?;
-        let boxes = archive.snapshot(stored.boxes)?;
+        let gaps = &[&baseline.browser.gaps[..], &engine.identity().gaps].concat();
+        let mut boxes = gaps::leave_out(archive.snapshot(stored.boxes)?, gaps);
+        boxes.boxes[0].rect.width -= self.gutter as f32;
+        if baseline.browser.engine != engine.identity().engine {
+            let now =
+                gaps::leave_out(engine.probe(ProbeRequest::quick(&result.ignored)).await?.snapshot, gaps);
+            result.agreement =
+                Some(layout_diff::agreement(&boxes, &now).min(result.agreement.unwrap_or(1.0)));
+        }
         result.boxes += boxes.boxes.len();
         result.unstable += count_unstable(&boxes);
 
-        let expected = Expected { archive, stored, boxes, options, ignored: &result.ignored };
+        let expected = Expected { archive, stored, boxes, gaps, options, ignored: &result.ignored };
         let comparison = expected.compare(engine, &mut self.watch).await?;
         let failure = comparison.failure();
         if self.shown.is_empty() || self.shown.failure().is_none() && failure.is_some() {
@@ -136,6 +156,8 @@ impl<'a> Attempt<'a> {
         result.requests = engine.proxy()?.requests()?;
         result.message = never_matched(settled, self.archive).or(result.message.take());
         result.notes.extend(busy_note(settled));
+        result.notes.extend(engine.notes());
+        result.notes.extend(cross::gutter_note(self.gutter));
         result.verdict = Verdict::Pass;
         if self.shown.failure().is_some() || result.message.is_some() {
             result.verdict = Verdict::Fail;

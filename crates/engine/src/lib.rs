@@ -3,21 +3,25 @@
 mod assets;
 mod baseline;
 mod compare;
+mod cross;
 mod engine;
 mod error;
 mod firefox;
 mod fonts;
 mod freeze;
+mod gaps;
 mod input;
 mod judge;
 mod photograph;
 mod playback;
+mod process;
 mod proxy;
 mod remarks;
 mod service;
 mod stopwatch;
 mod timing;
 mod upstream;
+mod webdriver;
 mod worker;
 
 pub use assets::{EXTENSION_FILES, VIEWER_JS, VIEWER_WASM};
@@ -27,9 +31,11 @@ pub use firefox::{Pref, find_browser};
 pub use freeze::{FreezeOptions, Frozen};
 pub use input::chord;
 pub use judge::Judgement;
+pub use proxy::Exposure;
 pub use service::Service;
 pub use timing::time_run;
 pub use upstream::Upstream;
+pub use webdriver::Remote;
 pub use worker::{BrowserOptions, ReplayOptions, Worker};
 
 /// The real time, in milliseconds since 1970.

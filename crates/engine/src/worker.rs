@@ -5,13 +5,22 @@ use std::{path::PathBuf, time::Duration};
 use layout_diff::Tolerance;
 use webtest_format::{Environment, Test};
 
-use crate::{Error, Pref, engine::Engine, firefox::Firefox};
+use crate::{
+    Error, Pref, Remote,
+    engine::Engine,
+    firefox::Firefox,
+    webdriver::{Target, WebDriver},
+};
 
 #[derive(Clone, Debug, Default)]
 pub struct BrowserOptions {
     /// `None` looks in the usual places.
     pub program: Option<PathBuf>,
+    /// A WebDriver server to use in place of `program`.
+    pub remote: Option<Remote>,
     pub prefs: Vec<Pref>,
+    /// More arguments for the browser's command line.
+    pub args: Vec<String>,
     /// Whether to accept any certificate while recording.
     pub insecure: bool,
     pub headed: bool,
@@ -26,6 +35,8 @@ pub struct ReplayOptions {
     pub tolerance: Tolerance,
     /// Selectors to ignore besides the test's own.
     pub ignore: Vec<String>,
+    /// The engine whose baseline to compare with, if not the browser's own.
+    pub baseline: Option<String>,
     /// For a replay to reach each snapshot, not counting the browser's start.
     pub timeout: Duration,
 }
@@ -36,6 +47,7 @@ impl Default for ReplayOptions {
             inject_css: None,
             tolerance: Tolerance::default(),
             ignore: Vec::new(),
+            baseline: None,
             timeout: Duration::from_secs(60),
         }
     }
@@ -53,6 +65,7 @@ pub struct Worker {
     options: BrowserOptions,
     engine: Option<Running>,
     record: StartRecord,
+    was_lost: bool,
     /// What the last browser that had to be ended left behind.
     pub(crate) last_logs: Vec<(String, Vec<u8>)>,
 }
@@ -69,7 +82,7 @@ enum StartRecord {
 
 impl Worker {
     pub fn new(options: BrowserOptions) -> Self {
-        Self { options, engine: None, record: StartRecord::Untried, last_logs: Vec::new() }
+        Self { options, engine: None, record: StartRecord::Untried, was_lost: false, last_logs: Vec::new() }
     }
 
     /// Does a job in a browser that has this environment, or any if none is given. After an error
@@ -80,6 +93,7 @@ impl Worker {
         patience: Duration,
         job: impl AsyncFnOnce(&mut Running) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        self.was_lost = false;
         let running = self.engine.take().filter(|engine| environment.is_none_or(|it| engine.0.suits(it)));
         let mut engine = match running {
             Some(engine) => engine,
@@ -87,6 +101,7 @@ impl Worker {
         };
         let outcome = tokio::time::timeout(patience, job(&mut engine)).await;
         let outcome = outcome.unwrap_or(Err(Error::Timeout { patience, stage: engine.0.stage() }));
+        self.was_lost = matches!(outcome, Err(Error::Lost(_)));
         match outcome {
             Ok(_) => self.engine = Some(engine),
             Err(_) => self.last_logs = engine.0.logs(),
@@ -94,27 +109,48 @@ impl Worker {
         outcome
     }
 
+    /// Whether the last job failed only because a remote browser's machine went away.
+    pub fn was_lost(&self) -> bool {
+        self.was_lost
+    }
+
     /// Tries twice. A browser that has never started is then given up, since each try may take minutes.
     async fn start(&mut self, environment: Option<&Environment>) -> Result<Running, Error> {
         if let StartRecord::NeverStarts { program, why } = &self.record {
             return Err(Error::Start { program: program.clone(), why: why.clone() });
         }
-        let mut started = Firefox::start(&self.options, environment).await;
+        let mut started = start_once(&self.options, environment).await;
         if let Err(Error::Start { .. }) = started {
-            started = Firefox::start(&self.options, environment).await;
+            started = start_once(&self.options, environment).await;
         }
         match (&started, &self.record) {
             (Ok(_), _) => self.record = StartRecord::HasStarted,
             (Err(Error::Start { program, why }), StartRecord::Untried) => {
                 self.record = StartRecord::NeverStarts { program: program.clone(), why: why.clone() };
             }
+            (Err(Error::Start { .. }), StartRecord::HasStarted) => {
+                self.was_lost = self.options.remote.is_some()
+            }
             _ => {}
         }
-        Ok(Running(Box::new(started?)))
+        Ok(Running(started?))
     }
 
     /// Like dropping it, but does not block the thread.
     pub async fn close(self) {
         _ = tokio::task::spawn_blocking(|| drop(self)).await;
     }
+}
+
+async fn start_once(
+    options: &BrowserOptions,
+    environment: Option<&Environment>,
+) -> Result<Box<dyn Engine>, Error> {
+    Ok(match (Target::of(options)?, environment) {
+        (None, _) => Box::new(Firefox::start(options, environment).await?),
+        (Some(target), Some(environment)) if !options.real_time => {
+            Box::new(WebDriver::start(target, options, environment).await?)
+        }
+        _ => return Err(Error::NeedsFirefox),
+    })
 }

@@ -11,6 +11,7 @@ mod interrupt;
 mod jobs;
 mod options;
 mod performance;
+mod remote;
 mod report;
 mod runner;
 mod suite;

@@ -8,6 +8,7 @@ use webtest_engine::{BrowserOptions, Pref, ReplayOptions};
 use crate::{
     exit::Failure,
     files,
+    remote::RemoteArgs,
     suite::manifest::{Distance, Seconds},
 };
 
@@ -28,12 +29,34 @@ impl BrowserArgs {
     }
 }
 
+/// Which browser to replay in: any engine, here or on another machine.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Browser")]
+pub struct EngineArgs {
+    /// A Firefox, Chromium, Chrome, servoshell or WebKitGTK MiniBrowser [default: the installed Firefox]
+    #[arg(long, value_name = "PATH", conflicts_with = "webdriver")]
+    browser: Option<PathBuf>,
+    #[command(flatten)]
+    launch: LaunchArgs,
+    #[command(flatten)]
+    remote: RemoteArgs,
+}
+
+impl EngineArgs {
+    pub fn options(&self) -> Result<BrowserOptions, Failure> {
+        Ok(BrowserOptions { remote: self.remote.remote()?, ..self.launch.options(self.browser.clone()) })
+    }
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Browser")]
 pub struct LaunchArgs {
-    /// Set a Firefox preference (repeatable)
+    /// Set a preference of Firefox or Servo (repeatable)
     #[arg(long = "pref", value_name = "NAME=VALUE")]
     prefs: Vec<Pref>,
+    /// Add an argument to the browser's command line (repeatable)
+    #[arg(long = "browser-arg", value_name = "ARG", allow_hyphen_values = true)]
+    browser_args: Vec<String>,
     /// Show the browser's window
     #[arg(long)]
     headed: bool,
@@ -41,7 +64,8 @@ pub struct LaunchArgs {
 
 impl LaunchArgs {
     pub fn options(&self, program: Option<PathBuf>) -> BrowserOptions {
-        BrowserOptions { program, prefs: self.prefs.clone(), headed: self.headed, ..Default::default() }
+        let (prefs, args) = (self.prefs.clone(), self.browser_args.clone());
+        BrowserOptions { program, prefs, args, headed: self.headed, ..Default::default() }
     }
 }
 
@@ -72,6 +96,7 @@ impl ReplayArgs {
             inject_css: self.inject_css.as_deref().map(files::read_text).transpose()?,
             tolerance: Tolerance { distance: self.tolerance.0, boxes: self.tolerance_boxes },
             ignore: self.ignore.clone(),
+            baseline: None,
             timeout: Duration::from(self.timeout),
         })
     }
@@ -82,11 +107,20 @@ impl ReplayArgs {
 #[command(next_help_heading = "Replay")]
 pub struct JudgeArgs {
     #[command(flatten)]
-    pub replay: ReplayArgs,
+    replay: ReplayArgs,
     /// How often to try again after a failure; a pass on a retry is `flaky`
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub retries: u32,
     /// Make each baseline afresh in this known-good browser, without --pref and --inject-css
     #[arg(long, value_name = "OLD_BROWSER")]
     pub against: Option<PathBuf>,
+    /// Compare with the baseline of another engine, such as firefox, and give the share of boxes that agree
+    #[arg(long, value_name = "ENGINE")]
+    baseline: Option<String>,
+}
+
+impl JudgeArgs {
+    pub fn options(&self) -> Result<ReplayOptions, Failure> {
+        Ok(ReplayOptions { baseline: self.baseline.clone(), ..self.replay.options()? })
+    }
 }

@@ -87,6 +87,20 @@ pub struct Browser {
     pub platform: String,
     /// For people only: it never decides which baseline is used.
     pub version: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub gaps: Vec<Gap>,
+}
+
+/// Something that a browser cannot measure, and that its snapshots therefore lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Gap {
+    /// Text nodes have no boxes. An element's `text` is that of its own text nodes.
+    Text,
+    /// What is inside an `svg` element has no boxes.
+    Svg,
+    /// Scrollbars take no room, whatever the environment says.
+    Scrollbars,
 }
 
 /// One measured state of the page.

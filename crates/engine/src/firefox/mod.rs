@@ -8,7 +8,6 @@ mod find;
 mod marionette;
 mod page;
 mod prefs;
-mod process;
 mod usage;
 
 use std::{fs, io, path::Path, process::Command as Program, time::Duration};
@@ -24,12 +23,12 @@ use self::{
     code_cache::CodeCache,
     control::{Control, Door, Reply},
     marionette::Marionette,
-    process::Process,
 };
 pub use self::{find::find_browser, prefs::Pref};
 use crate::{
     BrowserOptions, Error,
     assets::{ENVIRONMENT_SCRIPT, EXTENSION_FILES, REAL_TIME_SHIM},
+    process::Process,
     proxy::{AUTHORITY, ReplayProxy},
 };
 
@@ -230,7 +229,7 @@ fn launch(
 
     let mut command = Program::new(program);
     command.args(["--marionette", "--no-remote", "--profile"]).arg(profile);
-    command.args((!options.headed).then_some("--headless"));
+    command.args((!options.headed).then_some("--headless")).args(&options.args);
     command.envs(
         ["MOZ_REMOTE_ALLOW_SYSTEM_ACCESS", "MOZ_REMOTE_SETTINGS_DEVTOOLS", "MOZ_CRASHREPORTER_NO_REPORT"]
             .map(|name| (name, "1")),
@@ -267,6 +266,11 @@ async fn connect(
         )));
     }
     marionette.call("Addon:Install", json!({"path": profile.join("add-on"), "temporary": true})).await?;
-    let identity = Browser { engine: "firefox".into(), platform: std::env::consts::OS.into(), version };
+    let identity = Browser {
+        engine: "firefox".into(),
+        platform: std::env::consts::OS.into(),
+        version,
+        gaps: Vec::new(),
+    };
     Ok((identity, marionette, door.admit().await?))
 }

@@ -8,8 +8,8 @@ use webtest_format::Environment;
 /// A preference that the user gave. It wins over all of ours.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pref {
-    name: String,
-    value: Value,
+    pub(crate) name: String,
+    pub(crate) value: Value,
 }
 
 impl FromStr for Pref {

@@ -1,23 +1,29 @@
-//! The replay proxy: one loopback port for one test. It has no client, so it can forward nothing.
+//! The replay proxy: one port for one test. It has no client, so it can forward nothing.
 
+mod html;
+mod inject;
+mod port;
 mod respond;
 mod tls;
 mod turns;
 
-use std::{future::Future, io, net::Ipv4Addr, pin::Pin, sync::Arc};
+use std::{future::Future, io, pin::Pin, sync::Arc};
 
 use hyper::{Method, Request, Response, body::Incoming, rt::Executor, service::service_fn};
 use hyper_util::{rt::TokioIo, server::conn::auto};
 use tokio::{
     io::{AsyncBufReadExt, AsyncRead, AsyncWrite, BufReader},
-    net::TcpListener,
     sync::watch,
 };
 use webtest_format::{Archive, ArchiveError};
 use webtest_results::Requests;
 
 use self::respond::{Body, Site};
-pub use self::tls::AUTHORITY;
+pub use self::{
+    inject::Injection,
+    port::{Exposure, Port},
+    tls::AUTHORITY,
+};
 
 /// The first byte of a TLS handshake.
 const TLS_HANDSHAKE: u8 = 0x16;
@@ -32,22 +38,36 @@ pub struct ReplayProxy {
 impl ReplayProxy {
     /// `shim` goes in front of each worker's script.
     pub async fn start(archive: &Archive, shim: &'static str) -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (port, site) = (listener.local_addr()?.port(), Arc::new(Site::new(archive.clone(), shim)));
+        Ok(Self::serve(Port::open(&Exposure::default()).await?, archive, shim, None))
+    }
+
+    /// Serves on a port that a browser has already been told of.
+    pub fn serve(port: Port, archive: &Archive, shim: &'static str, injection: Option<Injection>) -> Self {
+        let (number, site) = (port.address.port(), Arc::new(Site::new(archive.clone(), shim, injection)));
         let (_alive, dropped) = watch::channel(());
         let server = Server { site: site.clone(), dropped };
         server.clone().execute(async move {
-            while let Ok((stream, _)) = listener.accept().await {
+            while let Ok(stream) = port.accept().await {
                 _ = stream.set_nodelay(true);
                 server.execute(server.clone().serve(stream, None));
             }
         });
-        Ok(Self { port, site, _alive })
+        Self { port: number, site, _alive }
     }
 
     /// The page has seen the script or image with this URL load.
     pub fn loaded(&self, url: String) {
         self.site.turns.loaded(url);
+    }
+
+    /// The browser asks for these URLs for its own use, so it is no miss if the archive lacks them.
+    pub fn excuse(&self, urls: Vec<String>) {
+        self.site.excuse(urls);
+    }
+
+    /// Whether the browser has asked for anything yet.
+    pub fn was_asked(&self) -> bool {
+        self.site.was_asked()
     }
 
     /// Waits for the responses that are under way.

@@ -1,6 +1,7 @@
 //! Turns a request into the recorded response, and keeps count.
 
 use std::{
+    collections::HashSet,
     future::pending,
     io,
     sync::{Mutex, MutexGuard},
@@ -21,7 +22,7 @@ use webtest_format::{Archive, ArchiveError, Ending, Exchange, Headers, Kind, MAX
 use webtest_protocol::shim_script;
 use webtest_results::{InexactRequest, Requests};
 
-use super::turns::Turns;
+use super::{Injection, turns::Turns};
 
 /// A page that asks for new URLs without end gets only this many listed.
 const MAX_LISTED: usize = 500;
@@ -31,6 +32,7 @@ pub type Body = UnsyncBoxBody<Bytes, io::Error>;
 pub struct Site {
     archive: Archive,
     shim: &'static str,
+    injection: Option<Injection>,
     pub turns: Turns,
     ledger: Mutex<Ledger>,
     /// Each response holds this for reading while it is being made.
@@ -40,14 +42,20 @@ pub struct Site {
 struct Ledger {
     replayer: Replayer,
     requests: Requests,
+    excused: HashSet<String>,
     damage: Option<ArchiveError>,
 }
 
 impl Site {
-    pub fn new(archive: Archive, shim: &'static str) -> Self {
+    pub fn new(archive: Archive, shim: &'static str, injection: Option<Injection>) -> Self {
         let replayer = Replayer::new(archive.clone(), crate::now_ms());
-        let ledger = Mutex::new(Ledger { replayer, requests: Requests::default(), damage: None });
-        Self { turns: Turns::new(&archive.test), archive, shim, ledger, busy: RwLock::default() }
+        let ledger = Mutex::new(Ledger {
+            replayer,
+            requests: Requests::default(),
+            excused: HashSet::new(),
+            damage: None,
+        });
+        Self { turns: Turns::new(&archive.test), archive, shim, injection, ledger, busy: RwLock::default() }
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -56,7 +64,19 @@ impl Site {
 
     pub fn requests(&self) -> Result<Requests, ArchiveError> {
         let mut ledger = self.ledger();
-        ledger.damage.take().map_or(Ok(ledger.requests.clone()), Err)
+        let mut requests = ledger.requests.clone();
+        let is_excused =
+            |it: &mut InexactRequest| it.answered_by.is_none() && ledger.excused.contains(&it.url);
+        requests.missing -= requests.inexact.extract_if(.., is_excused).count();
+        ledger.damage.take().map_or(Ok(requests), Err)
+    }
+
+    pub fn excuse(&self, urls: Vec<String>) {
+        self.ledger().excused.extend(urls);
+    }
+
+    pub fn was_asked(&self) -> bool {
+        self.ledger().requests != Requests::default()
     }
 
     pub async fn rest(&self) {
@@ -80,7 +100,7 @@ impl Site {
             headers: &Headers(lines.collect()),
             body: &body,
         };
-        let Some(answer) = self.look_up(&request) else {
+        let Some(mut answer) = self.look_up(&request) else {
             let mut miss = Response::default();
             *miss.status_mut() = StatusCode::NOT_FOUND;
             return Ok(miss);
@@ -93,10 +113,16 @@ impl Site {
         self.turns.wait(&url, &exchange.request.url).await;
         let _busy = self.busy.read().await;
         let Ok(status) = StatusCode::from_u16(answer.status) else { return network_error() };
-        let bytes = self.body(exchange, &answer).map_err(|error| {
+        let mut bytes = self.body(exchange, &answer).map_err(|error| {
             self.ledger().damage = Some(error);
             io::ErrorKind::InvalidData
         })?;
+
+        if let Some(injection) = &self.injection
+            && matches!(exchange.kind, Kind::Document | Kind::Frame)
+        {
+            injection.apply(&request, &mut answer.headers, &mut bytes);
+        }
 
         // The replayer makes some answers up, such as a preflight's.
         let recorded = exchange.response.as_ref().filter(|it| it.status == answer.status);
@@ -151,10 +177,11 @@ fn stays_open(exchange: &Exchange) -> bool {
     exchange.ending == Ending::Open && exchange.kind == Kind::Fetch
 }
 
-/// A dropped connection would be retried ten times. A redirect to two places is a network error at once.
+/// A dropped connection would be retried ten times. A redirect to two places is a network error at once,
+/// and for a browser that takes the first, so is one to `data:`.
 fn network_error() -> io::Result<Response<Body>> {
     let redirect =
-        Response::builder().status(StatusCode::FOUND).header(LOCATION, "/a").header(LOCATION, "/b");
+        Response::builder().status(StatusCode::FOUND).header(LOCATION, "data:,").header(LOCATION, "/b");
     redirect.body(Body::default()).map_err(io::Error::other)
 }
 

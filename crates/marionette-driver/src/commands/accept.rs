@@ -1,7 +1,5 @@
 //! `webtest accept`.
 
-use std::env::consts::OS;
-
 use webtest_engine::{ReplayOptions, Worker, find_browser};
 use webtest_format::{Digest, Packing, Source, write_atomically};
 use webtest_results::{TestResult, Verdict};
@@ -9,7 +7,7 @@ use webtest_results::{TestResult, Verdict};
 use crate::{
     exit::{About, Failure, Status},
     jobs::{self, Jobs, Task, blocking},
-    options::{BrowserArgs, ReplayArgs},
+    options::{EngineArgs, ReplayArgs},
     suite::{Case, SuiteArgs, manifest::Location},
     terminal::{self, count, escape, paint, say},
 };
@@ -24,15 +22,17 @@ pub struct Args {
     #[command(flatten)]
     jobs: Jobs,
     #[command(flatten)]
-    browser: BrowserArgs,
+    browser: EngineArgs,
     #[command(flatten)]
     replay: ReplayArgs,
 }
 
 pub async fn run(args: Args) -> Result<Status, Failure> {
-    let (browser, options) = (args.browser.options(), args.replay.options()?);
+    let (browser, options) = (args.browser.options()?, args.replay.options()?);
     let cases = args.suite.cases().await?;
-    find_browser(browser.program.as_deref()).map_err(Failure::new)?;
+    if browser.remote.is_none() {
+        find_browser(browser.program.as_deref()).map_err(Failure::new)?;
+    }
     let tasks: Vec<_> =
         cases.into_iter().map(|case| Accept { options: case.options(&options), case }).collect();
     let progress = terminal::progress(tasks.len());
@@ -107,8 +107,8 @@ async fn accept(case: &Case, options: ReplayOptions, worker: &mut Worker) -> Res
 }
 
 fn used_own_baseline(result: &TestResult) -> bool {
-    result
-        .baseline
-        .as_ref()
-        .is_some_and(|used| used.source == Source::Replayed && used.browser.platform == OS)
+    let both = result.baseline.as_ref().zip(result.browser.as_ref());
+    both.is_some_and(|(used, browser)| {
+        used.source == Source::Replayed && used.browser.platform == browser.platform
+    })
 }

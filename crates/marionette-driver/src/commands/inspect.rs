@@ -164,7 +164,7 @@ impl<'a> Layout<'a> {
 
 impl Display for Layout<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { browser: Browser { engine, version, platform }, snapshot, page, unstable, .. } = self;
+        let Self { browser: Browser { engine, version, platform, .. }, snapshot, page, unstable, .. } = self;
         self.source.serialize(&mut *f)?;
         let boxes = count(self.boxes, "box");
         write!(

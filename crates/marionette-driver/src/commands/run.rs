@@ -7,7 +7,7 @@ use webtest_results::{Run, Shard};
 use crate::{
     exit::{Failure, Status},
     jobs::Jobs,
-    options::{BrowserArgs, JudgeArgs},
+    options::{EngineArgs, JudgeArgs},
     performance::MetricsArgs,
     report::{self, Artifacts, ReportArgs, Reports, now},
     runner::Runner,
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "STATUS", value_parser = clap::value_parser!(u8).range(1..))]
     error_status: Option<u8>,
     #[command(flatten)]
-    browser: BrowserArgs,
+    browser: EngineArgs,
     #[command(flatten)]
     judge: JudgeArgs,
     #[command(flatten)]
@@ -51,8 +51,8 @@ async fn run_suite(args: &Args) -> Result<Status, Failure> {
     let outputs = args.reports.paths().chain(args.metrics.outputs());
     report::protect(args.suite.sources().iter().map(Path::new).chain(args.metrics.inputs()), outputs)?;
     let runner = Runner {
-        browser: args.browser.options(),
-        replay: args.judge.replay.options()?,
+        browser: args.browser.options()?,
+        replay: args.judge.options()?,
         retries: args.judge.retries,
         against: args.judge.against.clone(),
     };

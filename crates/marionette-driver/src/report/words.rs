@@ -47,6 +47,7 @@ pub fn caveats(test: &TestResult) -> impl Iterator<Item = String> {
     let counted = |number, noun| (number > 0).then(|| count(number, noun));
     [
         is_unverified.then(|| "unverified".into()),
+        test.agreement.map(|share| format!("{:.1}% of boxes agree", (share * 1000.0).floor() / 10.0)),
         counted(test.unstable, "unstable box"),
         counted(test.ignored.len(), "ignored selector"),
         counted(test.requests.missing, "missing request"),

@@ -4,6 +4,9 @@ use webtest_engine::{Judgement, ReplayOptions, Worker};
 use webtest_format::Archive;
 use webtest_results::{TestResult, Verdict};
 
+/// How often one attempt is begun again because the machine that ran it went away.
+const MAX_LOSSES: usize = 3;
+
 /// Tries a test until it passes or `retries` are spent. `expected_fail` is why it is known to fail.
 pub async fn judge_with_retries(
     worker: &mut Worker,
@@ -12,10 +15,10 @@ pub async fn judge_with_retries(
     retries: u32,
     expected_fail: Option<&str>,
 ) -> Judgement {
-    let mut kept = worker.judge(archive, options).await;
+    let mut kept = attempt(worker, archive, options).await;
     let mut verdicts = vec![kept.result.verdict];
     while verdicts.len() <= retries as usize && is_worth_retrying(&verdicts, expected_fail.is_some()) {
-        let attempt = worker.judge(archive, options).await;
+        let attempt = attempt(worker, archive, options).await;
         verdicts.push(attempt.result.verdict);
         if weight(attempt.result.verdict) > weight(kept.result.verdict) {
             kept = attempt;
@@ -23,6 +26,19 @@ pub async fn judge_with_retries(
     }
     conclude(&mut kept.result, &verdicts, expected_fail);
     kept
+}
+
+/// Losing a Grid's node says nothing about the test, so it spends none of the test's retries.
+async fn attempt(worker: &mut Worker, archive: &Archive, options: &ReplayOptions) -> Judgement {
+    let mut judgement = worker.judge(archive, options).await;
+    let mut losses = Vec::new();
+    while worker.was_lost() && losses.len() < MAX_LOSSES {
+        losses
+            .push(format!("It was begun again after this: {}", judgement.result.message.unwrap_or_default()));
+        judgement = worker.judge(archive, options).await;
+    }
+    judgement.result.notes.extend(losses);
+    judgement
 }
 
 fn is_worth_retrying(verdicts: &[Verdict], is_expected_to_fail: bool) -> bool {

@@ -25,7 +25,8 @@ pub fn snapshot(text: &str) -> Snapshot {
 }
 
 pub fn baseline(source: Source, engine: &str, platform: &str) -> Baseline {
-    let browser = Browser { engine: engine.into(), platform: platform.into(), version: "1".into() };
+    let browser =
+        Browser { engine: engine.into(), platform: platform.into(), version: "1".into(), gaps: Vec::new() };
     Baseline { source, browser, snapshots: Vec::new() }
 }
 

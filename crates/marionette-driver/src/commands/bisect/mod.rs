@@ -44,7 +44,7 @@ pub async fn run(args: Args) -> Result<Status, Failure> {
             cases.len()
         )));
     };
-    let options = case.options(&args.judge.replay.options()?);
+    let options = case.options(&args.judge.options()?);
     let mut archive = case.open().await?;
     if let Some(mut reference) = args.judge.against.map(Reference::new) {
         reference.set_baseline(&mut archive, &options).await?;
