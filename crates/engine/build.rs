@@ -12,7 +12,6 @@ use wasm_bindgen_cli_support::Bindgen;
 /// The crates that go into the WASM modules, and the rest of what is embedded.
 const SOURCES: &[&str] = &[
     "crates/engine/src/firefox/chrome.js",
-    "crates/engine/src/webdriver/page",
     "crates/extension-page",
     "crates/layout-diff/src",
     "crates/probe",
@@ -47,12 +46,12 @@ fn main() {
         "function loadProbe(dom, module) {{\n{glue}\nwasm_bindgen.initSync({{ module }});\nreturn wasm_bindgen;\n}}\n"
     );
     write("content.js", format!("\"use strict\";\n{probe}{}", script("loaders/content.js")));
-    let bridge = script("../crates/engine/src/webdriver/page/bridge.js");
+    let bridge = script("loaders/webdriver/bridge.js");
     write(
         "bridge.js",
         format!("function (config) {{\n\"use strict\";\n{probe}{bridge}connectHost(config);\n}}"),
     );
-    write("survey.js", script("../crates/engine/src/webdriver/page/survey.js"));
+    write("survey.js", script("loaders/webdriver/survey.js"));
     for (name, entry) in [("shim.js", "shim/main.js"), ("realtime.js", "shim/realtime.js")] {
         let body = format!("\"use strict\";\n{}main(global, config);", script(entry));
         write(name, format!("function webtestShim(global, config) {{\n{body}\n}}"));

@@ -100,7 +100,8 @@ impl Site {
             headers: &Headers(lines.collect()),
             body: &body,
         };
-        let Some(mut answer) = self.look_up(&request) else {
+        let is_the_pages = self.injection.is_none() || !is_the_browsers_own(request.headers);
+        let Some(mut answer) = is_the_pages.then(|| self.look_up(&request)).flatten() else {
             let mut miss = Response::default();
             *miss.status_mut() = StatusCode::NOT_FOUND;
             return Ok(miss);
@@ -170,6 +171,12 @@ impl Site {
         }
         Ok(whole)
     }
+}
+
+/// Without the extension, all of a browser's traffic comes here. What no site has caused is its own,
+/// unless it is a navigation.
+fn is_the_browsers_own(headers: &Headers) -> bool {
+    headers.get("sec-fetch-site") == Some("none") && headers.get("sec-fetch-mode") != Some("navigate")
 }
 
 /// The shim knows not to wait for these. Anything else that stayed open would keep the page from loading.

@@ -1,7 +1,7 @@
 //! Any browser that speaks WebDriver. A session replays one page, so storage always starts clean.
 //!
-//! There is no extension. The proxy puts the shim and a bridge (`page/bridge.js`) into each document,
-//! and the driver calls the bridge with Execute Script.
+//! There is no extension. The proxy puts the shim and a bridge (`extension/loaders/webdriver`) into each
+//! document, and the driver calls the bridge with Execute Script.
 
 mod bridge;
 mod camera;

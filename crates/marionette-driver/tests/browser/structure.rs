@@ -3,16 +3,7 @@
 use webtest_format::{Size, Source};
 use webtest_results::Verdict;
 
-use crate::support::{Bench, Reply, Site, page, replayed};
-
-fn pixel(png: &[u8], x: usize, y: usize) -> [u8; 3] {
-    let mut decoder = png::Decoder::new(std::io::Cursor::new(png));
-    decoder.set_transformations(png::Transformations::EXPAND);
-    let mut reader = decoder.read_info().unwrap();
-    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-    let frame = reader.next_frame(&mut pixels).unwrap();
-    pixels[y * frame.line_size + x * frame.color_type.samples()..][..3].try_into().unwrap()
-}
+use crate::support::{Bench, Reply, Site, page, pixel, replayed};
 
 #[test]
 fn a_hero_keeps_the_viewports_height_and_a_sticky_header_shows_once() {

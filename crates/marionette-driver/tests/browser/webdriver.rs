@@ -1,79 +1,268 @@
-//! The probe needs nothing of Firefox: it also runs as a plain WebDriver script.
+//! Pages that Firefox has frozen, replayed through WebDriver.
 
 use std::{
     io::{BufRead, BufReader},
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
+    sync::atomic::{AtomicBool, Ordering},
 };
 
-use serde_json::{Value, json};
-use webtest_engine::EXTENSION_FILES;
-use webtest_protocol::{ProbeRequest, Reading};
+use serde_json::json;
+use webtest_format::{Cookie, OriginStorage, Size, Source};
+use webtest_results::Verdict;
 
-use crate::support::{Reply, Site};
+use crate::support::{Bench, Reply, Site, page, pixel};
 
-fn built(name: &str) -> &'static [u8] {
-    EXTENSION_FILES.iter().find(|(path, _)| path.ends_with(name)).unwrap().1
+const CHROMIUM: &str = "chromium";
+
+/// Freezes a site's front page in Firefox, and stops the site.
+fn frozen(site: Site, flags: &[&str]) -> Bench {
+    let bench = Bench::new();
+    bench.freeze(&site.url("/"), &[flags, &["--insecure"]].concat()).exits(0);
+    bench
 }
 
-#[tokio::test]
-async fn the_probe_reads_boxes_in_chromium_under_a_strict_policy() {
-    let site = Site::http(|_| {
-        Reply::html("<!doctype html><p id=only>Text</p><script>only.remove()</script>")
-            .header("Content-Security-Policy", &replay::allow_wasm("default-src 'none'"))
+#[test]
+fn chromium_replays_traffic_time_and_workers_under_a_strict_policy() {
+    const SCRIPT: &str = "
+        const show = text => document.body.append(Object.assign(document.createElement('p'), {textContent: text}));
+        const get = async url => (await fetch(url)).text();
+        const wait = delay => new Promise(wake => setTimeout(wake, delay));
+        show(`${document.compatMode} ${document.head.children.length} ${window.inline} ${navigator.userAgent.includes('Firefox')}`);
+        show(await get('/data?nonce=' + crypto.randomUUID()));
+        await wait(500);
+        show(`${(await import('/lazy.js')).word} at ${performance.now()}`);
+        await new Promise(wake => new Worker('/worker.js').onmessage = ({ data }) => wake(show(data)));
+        show(await get('https://localhost:1/').catch(error => error.name));
+        await Promise.all(['slow', 'fast'].map(name => new Promise(onload => document.head.append(
+            Object.assign(document.createElement('script'), { src: `/${name}.js`, onload })))));
+        const broken = () => { throw new Error('replaced') };
+        Element.prototype.getClientRects = Document.prototype.querySelectorAll = getComputedStyle = btoa = broken;";
+    let mut bench = frozen(
+        Site::https(|request| {
+            match request.path.as_str() {
+            "/" => Reply::html(
+                "<!doctype html><html><head><meta http-equiv=Content-Security-Policy content=\"script-src 'self'\">
+                <script>inline = 1</script></head><body><script type=module src=/main.js></script>",
+            )
+            .header("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src *"),
+            "/main.js" => Reply::script(SCRIPT),
+            "/lazy.js" => Reply::script("export const word = 'lazy'").after(200),
+            "/worker.js" => Reply::script("setTimeout(() => postMessage('worker at ' + performance.now()), 700)"),
+            "/slow.js" => Reply::script("document.body.append('slow')").after(500),
+            "/fast.js" => Reply::script("document.body.append('fast')"),
+            _ => Reply::text("data"),
+        }
+        }),
+        &[],
+    );
+    let in_firefox = bench.text();
+    assert!(in_firefox.starts_with("CSS1Compat 2 undefined true data lazy at 600 worker at"), "{in_firefox}");
+    assert!(in_firefox.ends_with("TypeError fast slow"), "{in_firefox}");
+    bench.move_to(CHROMIUM);
+    assert_eq!(bench.text(), in_firefox);
+}
+
+#[test]
+fn chromium_reads_and_restyles_frames_and_shadow_roots() {
+    let foreign = Site::http(|_| page("<p id=foreign>Foreign</p>"));
+    let front = format!(
+        "<iframe src='{}'></iframe><iframe srcdoc='<p id=same>Same</p>'></iframe><iframe src=/old></iframe><div id=b></div>
+        <script>b.attachShadow({{ mode: 'closed' }}).innerHTML = '<p id=closed>Closed</p>'</script>",
+        foreign.url("/").replace("localhost", "127.0.0.1")
+    );
+    let site = Site::http(move |request| match request.path.as_str() {
+        "/" => page(&front),
+        _ => Reply::html(*b"<meta charset=Shift_JIS>\x93\xfa\x96\x7b"),
     });
-    let mut driver = Command::new("chromedriver")
-        .arg("--port=0")
-        .stdout(Stdio::piped())
-        .spawn()
-        .expect("run scripts/test");
-    let mut lines = BufReader::new(driver.stdout.take().unwrap()).lines().map_while(Result::ok);
-    let port =
-        lines.find_map(|line| Some(line.split_once("successfully on port ")?.1.replace('.', ""))).unwrap();
+    let mut bench = frozen(site, &[]);
+    drop(foreign);
+    bench.move_to(CHROMIUM);
+    assert_eq!(bench.text(), "Foreign Same 日本 Closed");
 
-    #[expect(deprecated, reason = "ring is the only provider that is linked")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = reqwest::Client::builder().no_proxy().build().unwrap();
-    let post = async |path: &str, body: Value| {
-        let reply = client
-            .post(format!("http://127.0.0.1:{port}{path}"))
-            .body(body.to_string())
-            .send()
-            .await
-            .unwrap();
-        serde_json::from_slice::<Value>(&reply.bytes().await.unwrap()).unwrap()["value"].take()
-    };
-    // The sandbox cannot start for root, and all but loopback leads nowhere.
-    let args = [
-        "--headless",
-        "--no-sandbox",
-        "--disable-quic",
-        &format!("--proxy-server=127.0.0.1:{}", Site::of("").port),
-    ];
-    let session =
-        post("/session", json!({"capabilities": {"alwaysMatch": {"goog:chromeOptions": {"args": args}}}}))
-            .await;
-    let session = format!("/session/{}", session["sessionId"].as_str().unwrap());
-    post(&format!("{session}/url"), json!({"url": site.url("/")})).await;
+    let ids = ["#closed", "#foreign", "#same"];
+    let rules =
+        ids.iter().zip(1..).map(|(id, n)| format!("{id} {{ position: relative; left: {}px }}", n * 5));
+    bench.write("change.css", rules.collect::<String>());
+    let (_, result) = bench.run(&["--inject-css", "change.css"]);
+    let mut blamed: Vec<_> = result.causes.into_iter().map(|it| it.selector).collect();
+    blamed.sort();
+    assert_eq!((result.verdict, blamed), (Verdict::Fail, ids.map(String::from).into()));
+}
 
-    let script = format!(
-        "let run;
-        const browser = {{ runtime: {{ onMessage: {{ addListener: listener => run = listener }} }} }};
-        {}
-        const [wasm, request] = [...arguments].map(bytes => new Uint8Array(bytes));
-        return run({{ wasm, request }}).then(reading => [...reading]);",
-        str::from_utf8(built("content.js")).unwrap()
+#[test]
+fn chromium_gets_the_recorded_environment_and_only_the_recorded_storage() {
+    let mut bench = frozen(
+        Site::of(
+            "<style>html { overflow: scroll }</style><script>[
+                innerWidth, document.documentElement.clientWidth, devicePixelRatio, new Date(0).getHours(),
+                matchMedia('(prefers-color-scheme: dark) and (hover: hover)').matches, (1234.5).toLocaleString(),
+                document.cookie, Object.keys(localStorage),
+            ].forEach(show);
+            localStorage.more = document.cookie = 'more=1'</script>",
+        ),
+        &["--viewport", "400x300"],
     );
-    let args = json!([built("probe.wasm"), ProbeRequest::full(&[]).encode()]);
-    let answer = post(&format!("{session}/execute/sync"), json!({"script": script, "args": args})).await;
-    post("/shutdown", json!({})).await;
-    driver.wait().unwrap();
+    let mut archive = bench.archive();
+    let (test, local) = (&mut archive.test, vec![("theme".into(), "dark".into())]);
+    (test.environment.pixel_ratio, test.environment.dark) = (2.0, true);
+    (test.environment.time_zone, test.environment.locale) = ("Asia/Tokyo".into(), "de-DE".into());
+    let (name, value, domain, path) = ("seen".into(), "yes".into(), "localhost".into(), "/".into());
+    test.storage.cookies.push(Cookie { name, value, domain, path, ..Cookie::default() });
+    let origin = test.url.trim_end_matches('/').into();
+    test.storage.origins.push(OriginStorage { origin, local, ..OriginStorage::default() });
+    archive.save(&bench.path("page.webtest")).unwrap();
 
-    let bytes: Vec<u8> = serde_json::from_value(answer.clone()).unwrap_or_else(|_| panic!("{answer}"));
-    let snapshot = Reading::decode(&bytes).unwrap().snapshot;
-    let tags: Vec<_> = snapshot.boxes.iter().map(|it| snapshot.str(it.tag)).collect();
-    assert_eq!(tags, ["#document", "html", "body", "p", "#text"]);
-    assert_eq!(
-        (snapshot.boxes[3].rect.x, snapshot.style_of(&snapshot.boxes[3], "margin")),
-        (8.0, Some("16px 0px"))
+    // Making a baseline replays twice in one job, and what the first left behind would be unstable.
+    assert_eq!(bench.move_to(CHROMIUM).notes, [""; 0]);
+    assert_eq!(bench.text(), "400 388 2 9 true 1.234,5 seen=yes theme");
+}
+
+const TALL: &str = "<style>body { margin: 0 }</style>
+    <header style='position: fixed; top: 0; width: 100%; height: 50px; background: red'></header>
+    <div style='height: 100vh; background: blue'></div><div style='height: 4000px; background: lime'></div>
+    <p id=last style='margin: 0; height: 20px; background: black'>The end</p>";
+
+/// The screenshot of [`TALL`] has its header once, and a change at its end is blamed on the right element.
+fn photographs_and_blames_in(browser: &str) -> Bench {
+    let mut bench = frozen(Site::of(TALL), &["--viewport", "600x700"]);
+    bench.move_to(browser);
+    assert_eq!(bench.snapshot(Source::Replayed).page, Size { width: 600, height: 4720 });
+    let archive = bench.archive();
+    let strips = archive.strips(&archive.test.baselines.last().unwrap().snapshots[0].screenshot).unwrap();
+    let column =
+        [(0, 25), (0, 699), (0, 700), (1, 25), (1, 623)].map(|(at, y)| pixel(&strips[at].png, 400, y));
+    assert_eq!(column, [[255, 0, 0], [0, 0, 255], [0, 255, 0], [0, 255, 0], [0, 0, 0]]);
+    assert_eq!(bench.blames("#last { margin-left: 9px !important }"), "#last");
+    bench
+}
+
+#[test]
+fn chromium_photographs_a_tall_page_and_blames_a_change() {
+    photographs_and_blames_in(CHROMIUM);
+}
+
+#[test]
+fn webkitgtk_photographs_a_tall_page_and_blames_a_change() {
+    let folder = format!("/usr/lib/{}-linux-gnu/webkit2gtk-4.1", std::env::consts::ARCH);
+    photographs_and_blames_in(&format!("{folder}/MiniBrowser"));
+}
+
+/// One box of five has another width outside Firefox.
+const GECKO_ONLY: &str = "<style>div { width: 100px; height: 2000px; background: black }
+    @supports (-moz-appearance: none) and (-moz-orient: inline) { #odd { width: 150px } }</style><div id=odd></div><div></div>";
+
+#[test]
+fn an_engine_is_compared_with_another_only_when_asked() {
+    let mut bench = frozen(Site::of(GECKO_ONLY), &[]);
+    bench.browser = CHROMIUM.into();
+    bench.run(&[]).0.exits(2).says("no baseline for chromium");
+    let (outcome, result) = bench.run(&["--baseline", "firefox"]);
+    outcome.exits(1).says("80.0% of boxes agree");
+    assert_eq!(Vec::from_iter(result.causes.iter().map(|it| &it.selector)), ["#odd"]);
+    bench.run(&["--against", CHROMIUM]).0.exits(0);
+}
+
+#[test]
+fn a_script_that_never_ends_in_chromium_is_a_timeout() {
+    let mut bench = frozen(Site::of("<p>Text</p><script>while (window.chrome);</script>"), &[]);
+    bench.browser = CHROMIUM.into();
+    assert_eq!(bench.run(&["--baseline", "firefox", "--timeout", "2"]).1.verdict, Verdict::Timeout);
+}
+
+/// A `chromedriver` that someone else has started.
+struct Chromedriver(Child);
+
+impl Chromedriver {
+    fn start() -> (Self, u16) {
+        let mut child = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
+        let port =
+            lines.find_map(|line| line.split_once("successfully on port ")?.1.replace('.', "").parse().ok());
+        (Self(child), port.unwrap())
+    }
+}
+
+impl Drop for Chromedriver {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+#[test]
+fn a_remote_session_that_is_lost_is_begun_again() {
+    let bench = frozen(Site::of("<p>Text</p>"), &[]);
+    let (_driver, port) = Chromedriver::start();
+    // It stands for a Grid, whose node goes away once, as the page is being opened.
+    let has_failed = AtomicBool::new(false);
+    let grid = Site::http(move |request| {
+        if request.path.ends_with("/url") && !has_failed.swap(true, Ordering::SeqCst) {
+            let gone = json!({"value": {"error": "unknown error", "message": "java.net.ConnectException"}});
+            return Reply::of("application/json", gone.to_string()).status(500);
+        }
+        request.forward(port, request.path.strip_prefix("/wd/hub").unwrap())
+    });
+    bench.write(
+        "chrome.json",
+        r#"{"browserName": "chrome", "goog:chromeOptions": {"args": ["--no-sandbox"]}}"#,
     );
+    let mut run = bench.command(&["run", "page.webtest", "--retries", "0", "--json", "run.json"]);
+    run.args(["--against", CHROMIUM, "--capabilities", "chrome.json", "--webdriver", &grid.url("/wd/hub")]);
+    bench.finish(&mut run).exits(0);
+    assert!(bench.results("run.json").tests[0].notes[0].contains("begun again"));
+    assert_eq!(grid.requests().iter().filter(|it| it.method == "DELETE").count(), 2);
+}
+
+/// `scripts/servo` runs these.
+mod servo {
+    use webtest_format::Gap;
+
+    use super::*;
+
+    fn servo() -> String {
+        std::env::var("WEBTEST_SERVO").expect("run scripts/servo")
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn photographs_a_tall_page_and_blames_a_change() {
+        let result = photographs_and_blames_in(&servo()).passes();
+        assert_eq!(result.browser.unwrap().gaps, [Gap::Text, Gap::Svg, Gap::Scrollbars]);
+        assert!(result.notes[0].starts_with("Left out"), "{:?}", result.notes);
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn is_compared_with_firefox_on_what_both_can_measure() {
+        let page = format!(
+            "{GECKO_ONLY}<svg width=9 height=9 style='display: block'><rect width=9 height=9 /></svg>"
+        );
+        let mut bench = frozen(Site::of(&page), &[]);
+        bench.browser = servo();
+        let (_, result) = bench.run(&["--baseline", "firefox"]);
+        assert_eq!(Vec::from_iter(result.causes.iter().map(|it| &it.selector)), ["#odd"]);
+        assert_eq!(result.agreement, Some(5.0 / 6.0));
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn a_panic_is_a_crash_that_costs_one_test() {
+        let mut bench = frozen(Site::of("<p>Calm</p>"), &[]);
+        bench.move_to(&servo());
+        std::fs::rename(bench.path("page.webtest"), bench.path("calm.webtest")).unwrap();
+        // The larger archive runs first.
+        let text = "Many words. ".repeat(2000);
+        let mut panics =
+            frozen(Site::of(&format!("<script>self.ServoTestUtils?.panic()</script>{text}")), &[]);
+        panics.move_to(&servo());
+        std::fs::copy(panics.path("page.webtest"), bench.path("panics.webtest")).unwrap();
+
+        let mut run = bench.command(&["run", "panics.webtest", "calm.webtest", "-j1", "--json", "run.json"]);
+        run.args(["--browser", &servo(), "--pref", "dom_servo_helpers_enabled=true", "--artifacts", "out"]);
+        bench.finish(&mut run).exits(1);
+        let tests = bench.results("run.json").tests;
+        assert_eq!([tests[0].verdict, tests[1].verdict], [Verdict::Crash, Verdict::Pass]);
+        let log = bench.path("").join(tests[0].artifacts.as_ref().unwrap()).join("browser.log");
+        assert!(std::fs::read_to_string(log).unwrap().contains("panicked at"));
+    }
 }

@@ -155,6 +155,17 @@ impl Bench {
         result
     }
 
+    /// Goes on in another browser, whose baseline takes the place of the replayed one, and sees the test pass.
+    #[track_caller]
+    pub fn move_to(&mut self, browser: &str) -> TestResult {
+        let mut archive = self.archive();
+        archive.test.baselines.retain(|it| it.source == Source::Live);
+        archive.save(&self.path("page.webtest")).unwrap();
+        self.browser = browser.into();
+        self.finish(&mut self.command(&["accept", "page.webtest", "--browser", browser])).exits(0);
+        self.passes()
+    }
+
     /// The selector of the first cause of the failure that a stylesheet brings about.
     #[track_caller]
     pub fn blames(&self, css: &str) -> String {
@@ -187,13 +198,17 @@ impl Bench {
     }
 }
 
-/// Freezes a site's front page, stops the site, and sees the test pass.
+/// Freezes a site's front page, stops the site, and sees the test pass: in the browser that
+/// `WEBTEST_REPLAY_IN` names, else in Firefox.
 #[track_caller]
 pub fn replayed(site: Site) -> (Bench, TestResult) {
-    let bench = Bench::new();
+    let mut bench = Bench::new();
     bench.freeze(&site.url("/"), &["--insecure"]).exits(0);
     drop(site);
-    let result = bench.passes();
+    let result = match env::var("WEBTEST_REPLAY_IN") {
+        Ok(browser) => bench.move_to(&browser),
+        Err(_) => bench.passes(),
+    };
     (bench, result)
 }
 
@@ -201,4 +216,13 @@ pub fn replayed(site: Site) -> (Bench, TestResult) {
 pub fn page(body: &str) -> Reply {
     const SHOW: &str = "const show = text => document.body.append(Object.assign(document.createElement('p'), {textContent: text}));";
     Reply::html(format!("<!doctype html><meta charset=utf-8><body><script>{SHOW}</script>{body}"))
+}
+
+pub fn pixel(png: &[u8], x: usize, y: usize) -> [u8; 3] {
+    let mut decoder = png::Decoder::new(std::io::Cursor::new(png));
+    decoder.set_transformations(png::Transformations::EXPAND);
+    let mut reader = decoder.read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let frame = reader.next_frame(&mut pixels).unwrap();
+    pixels[y * frame.line_size + x * frame.color_type.samples()..][..3].try_into().unwrap()
 }

@@ -26,6 +26,22 @@ pub struct Request {
     pub repeat: usize,
 }
 
+impl Request {
+    /// What the JSON server on another loopback port answers, if asked the same for `path`.
+    pub fn forward(&self, port: u16, path: &str) -> Reply {
+        let mut socket = TcpStream::connect(("127.0.0.1", port)).unwrap();
+        let (method, length) = (&self.method, self.body.len());
+        let head = format!("{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n");
+        socket.write_all(&[head.as_bytes(), &self.body].concat()).unwrap();
+        let head = read_head(&mut socket).unwrap();
+        let mut lines = [httparse::EMPTY_HEADER; 64];
+        let mut parsed = httparse::Response::new(&mut lines);
+        parsed.parse(&head).unwrap();
+        let body = read_body(&mut socket, &headers_of(parsed.headers)).unwrap();
+        Reply::of("application/json", body).status(parsed.code.unwrap())
+    }
+}
+
 pub trait Stream: Read + Write {}
 impl<T: Read + Write> Stream for T {}
 
@@ -175,21 +191,32 @@ impl Drop for Site {
     }
 }
 
-fn read_request(stream: &mut impl Read) -> Option<Request> {
+fn read_head(stream: &mut impl Read) -> Option<Vec<u8>> {
     let mut head = Vec::new();
     while !head.ends_with(b"\r\n\r\n") {
         let mut byte = [0];
         stream.read_exact(&mut byte).ok()?;
         head.extend(byte);
     }
+    Some(head)
+}
+
+fn headers_of(lines: &[httparse::Header]) -> Headers {
+    Headers(lines.iter().map(|it| (it.name.into(), String::from_utf8_lossy(it.value).into())).collect())
+}
+
+fn read_body(stream: &mut impl Read, headers: &Headers) -> Option<Vec<u8>> {
+    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
+    stream.read_exact(&mut body).ok().map(|()| body)
+}
+
+fn read_request(stream: &mut impl Read) -> Option<Request> {
+    let head = read_head(stream)?;
     let mut lines = [httparse::EMPTY_HEADER; 64];
     let mut parsed = httparse::Request::new(&mut lines);
     parsed.parse(&head).ok()?;
-    let headers = Headers(
-        parsed.headers.iter().map(|it| (it.name.into(), String::from_utf8_lossy(it.value).into())).collect(),
-    );
-    let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
-    stream.read_exact(&mut body).ok()?;
+    let headers = headers_of(parsed.headers);
+    let body = read_body(stream, &headers)?;
     let (path, query) = parsed.path?.split_once('?').unwrap_or((parsed.path?, ""));
     Some(Request {
         method: parsed.method?.into(),

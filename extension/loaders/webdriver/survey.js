@@ -1,6 +1,6 @@
 // Tries, in a blank page, the measurements that the probe relies on.
 
-import { readEnvironment } from "../../../../../extension/shim/state/environment.js";
+import { readEnvironment } from "../../shim/state/environment.js";
 import { Sheets, scrollbarRules } from "./sheets.js";
 
 /** @param {number} scrollbarWidth  as it is wanted */

@@ -1,6 +1,6 @@
 // Stylesheets that add no element, and that no content security policy can forbid.
 
-import { selectAll } from "../../../../../extension/shim/patch.js";
+import { selectAll } from "../../shim/patch.js";
 
 /**
  * Gives scrollbars a width, in the engines that let a stylesheet do so.
@@ -30,7 +30,8 @@ export class Sheets {
       this.#made.set(owner, (sheet = new owner.defaultView.CSSStyleSheet()));
       sheet.replaceSync(this.#css);
     }
-    if (!root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+    if (!root.adoptedStyleSheets.includes(sheet))
+      root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
   }
 
   /**

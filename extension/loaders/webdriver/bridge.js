@@ -1,9 +1,10 @@
 // Stands in for the extension where WebDriver drives the browser. It runs before the shim and the page,
-// in the page's own world, so it saves what it will need later. `../bridge.rs` calls it.
+// in the page's own world, so it saves what it will need later.
+// `crates/engine/src/webdriver/bridge.rs` calls it.
 
-import { saveDom } from "../../../../../extension/loaders/dom.js";
-import { dispatch, listen, selectAll, wrapAccessors, wrapMethods } from "../../../../../extension/shim/patch.js";
-import { restoreStorage } from "../../../../../extension/shim/state/storage.js";
+import { saveDom } from "../dom.js";
+import { dispatch, listen, selectAll, wrapAccessors, wrapMethods } from "../../shim/patch.js";
+import { restoreStorage } from "../../shim/state/storage.js";
 import { camera } from "./camera.js";
 import { Sheets, scrollbarRules } from "./sheets.js";
 

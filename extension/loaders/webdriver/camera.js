@@ -1,6 +1,6 @@
-// Scrolls the page for screenshots without its noticing. `../camera.rs` pieces them together.
+// Scrolls the page for screenshots without its noticing. `crates/engine/src/webdriver/camera.rs` pieces them together.
 
-import { listen, selectAll } from "../../../../../extension/shim/patch.js";
+import { listen, selectAll } from "../../shim/patch.js";
 import { Sheets } from "./sheets.js";
 
 /** What keeps a box that follows the viewport out of the other screenshots. None of it starts a transition. */
