@@ -6,7 +6,7 @@ import { FRAME_MS } from "./realm.js";
 import { aimAt, findTarget, targetOf } from "./targets.js";
 
 /** How often a step looks for its element, and for how long, in virtual milliseconds. */
-const LOOK_EVERY_MS = 100;
+const LOOK_EVERY_MS = 250;
 const LOOK_FOR_MS = 10_000;
 /** How long the browser may take to navigate or to resize, in real milliseconds. */
 const BROWSER_PATIENCE_MS = 5000;
@@ -43,15 +43,15 @@ export async function prepareStep(global, action, pass) {
     return { problem: "this is not an http or https address" };
   if (!action.target) return {};
   try {
-    findTarget(global.document, action.target);
-  } catch {
-    return { problem: "this is not a CSS selector" };
-  }
-  for (let waited = 0; ; waited += LOOK_EVERY_MS) {
-    const element = findTarget(global.document, action.target);
-    const prepared = element ? await ready(element, action, pass) : { problem: "no such element is shown" };
-    if (!prepared.problem || waited >= LOOK_FOR_MS) return prepared;
-    await pass(LOOK_EVERY_MS);
+    for (let waited = 0; ; waited += LOOK_EVERY_MS) {
+      const element = findTarget(global.document, action.target);
+      const prepared = element ? await ready(element, action, pass) : { problem: "no such element is shown" };
+      if (!prepared.problem || waited >= LOOK_FOR_MS) return prepared;
+      await pass(LOOK_EVERY_MS);
+    }
+  } catch (error) {
+    // Such as a selector that is none.
+    return { problem: `${error}` };
   }
 }
 

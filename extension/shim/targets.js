@@ -7,6 +7,9 @@ const INTO = " >>> ";
 /** Where a box is tried for a point that nothing covers, as shares of each side. */
 const SHARES = [0.5, 0.25, 0.75, 0.05, 0.95];
 
+/** Polyfills replace this with a version that gives objects of their own. */
+const elementFromPoint = globalThis.Document?.prototype.elementFromPoint;
+
 /**
  * The first rendered element that a target names.
  * @param {Document} document
@@ -55,7 +58,7 @@ export function targetOf(element) {
  * @returns {any}
  */
 function elementAt(root, x, y) {
-  const hit = root.elementFromPoint(x, y);
+  const hit = root.host ? root.elementFromPoint(x, y) : elementFromPoint.call(root, x, y);
   return (hit?.shadowRoot && hit.shadowRoot !== root && elementAt(hit.shadowRoot, x, y)) || hit;
 }
 

@@ -69,6 +69,7 @@ fn credentials_are_found_in_headers_and_urls() {
         "https://a.test/?key=$",
         "https://ann:$@a.test/",
         "https://a.test/#/in?id_token=$",
+        "https://a.test/reset-password/$/confirm",
         "https://a.test/cart;jsessionid=$",
         "https://a.test/?next=%2Fhome%3Fapi_key%3D$",
     ] {
@@ -92,6 +93,13 @@ fn credentials_are_found_in_bodies() {
         r#"<a href="/out?a=1&amp;token=$">"#,
     ] {
         assert_found(reply, |archive| _ = add(archive, URL, "", reply.replace('$', SECRET)));
+    }
+}
+
+#[test]
+fn credentials_are_found_in_xml() {
+    for xml in ["<reply><accessToken>$</accessToken></reply>", "<wsse:Password>$</wsse:Password>"] {
+        assert_found(xml, |archive| _ = add(archive, URL, "", xml.replace('$', SECRET)));
     }
 }
 

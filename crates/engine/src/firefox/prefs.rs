@@ -136,6 +136,7 @@ fn fast() -> Value {
     json!({
         "browser.cache.disk.enable": false,
         "browser.chrome.site_icons": false,
+        "browser.formfill.enable": false,
         "browser.sessionhistory.max_total_viewers": 0,
         "browser.sessionstore.interval": 2_000_000_000,
         "browser.sessionstore.max_tabs_undo": 0,

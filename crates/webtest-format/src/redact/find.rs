@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use base64::{Engine, engine::general_purpose::URL_SAFE_NO_PAD};
-use memchr::{memchr2_iter, memmem};
+use memchr::{memchr3_iter, memmem};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
@@ -173,7 +173,7 @@ impl Finder {
                 end = start + token.len();
             }
         }
-        for at in memchr2_iter(b'=', b':', bytes) {
+        for at in memchr3_iter(b'=', b':', b'>', bytes) {
             let start = at + 1 + run(at + 1, |byte| b" \"'`\\".contains(&byte)).len();
             let value = run(start, |byte| byte != b'=' && is_token_byte(byte));
             if !looks_random(value) || value.starts_with("eyJ") {
@@ -185,7 +185,10 @@ impl Finder {
             let is_parameter =
                 (before.is_empty() || before.ends_with(['?', '&', '#']) || before.ends_with("&amp;"))
                     && !text[start + value.len()..].starts_with(['(', '[']);
-            let is_literal = is_parameter || text[..start].ends_with(['"', '\'', '`']);
+            let is_element = bytes[at] == b'>'
+                && before.ends_with(['<', ':'])
+                && text[start + value.len()..].starts_with("</");
+            let is_literal = is_parameter || is_element || text[..start].ends_with(['"', '\'', '`']);
             if is_literal && Hint::of(name) >= Hint::Token {
                 self.add(name, value);
             }
@@ -220,6 +223,13 @@ impl Finder {
         for parameter in address.split([';', '/']).filter(|it| it.contains('=')).chain(rest.split(['?', '#']))
         {
             self.form(parameter, origin);
+        }
+        // `/reset-password/…`
+        let path = authority.and_then(|it| address.split_once(it)).map_or(address, |(_, path)| path);
+        for (name, value) in path.split('/').zip(path.split('/').skip(1)) {
+            if looks_random(value) && !value.contains('.') && Hint::of(name) >= Hint::Token {
+                self.add(name, value);
+            }
         }
         self.text(address, origin);
     }
