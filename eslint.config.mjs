@@ -20,7 +20,7 @@ export default [
     },
   },
   {
-    files: ["*.mjs", "**/benches/**"],
+    files: ["**/*.mjs", "**/benches/**"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
 ];

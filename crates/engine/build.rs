@@ -58,6 +58,7 @@ fn main() {
     }
     write("timings.js", script("shim/state/timings.js"));
     write("chrome.js", script("../crates/engine/src/firefox/chrome.js"));
+    write("record.js", script("loaders/record.js"));
     write("storage.js", script("shim/state/storage.js"));
     write("environment.js", script("shim/state/environment.js"));
 }

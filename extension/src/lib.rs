@@ -10,6 +10,7 @@ mod interaction;
 mod measure;
 mod page;
 mod recorder;
+mod session;
 mod tab;
 mod toolbar;
 mod upload;

@@ -1,4 +1,4 @@
-//! Records one container's traffic through `webRequest`.
+//! Records the traffic of one container, or of all tabs, through `webRequest`.
 
 use std::{
     cell::RefCell,
@@ -24,7 +24,8 @@ const STARTING_MS: i32 = 30;
 
 #[derive(Default)]
 pub struct Recorder {
-    shim: String,
+    /// What goes before each worker's script, if pages have a shim.
+    shim: Option<String>,
     started: f64,
     hops: RefCell<Vec<Hop>>,
     /// The latest hop of each `requestId`.
@@ -47,8 +48,17 @@ type Report = Box<dyn Fn(Error)>;
 
 impl Recorder {
     pub fn start(container: &Container) -> Result<Rc<Self>> {
-        let recorder =
-            Rc::new(Self { shim: container.shim.clone(), started: Date::now(), ..Self::default() });
+        Self::listen(Some(container))
+    }
+
+    /// Records all that the browser's tabs load, and changes none of it.
+    pub fn everywhere() -> Result<Rc<Self>> {
+        Self::listen(None)
+    }
+
+    fn listen(container: Option<&Container>) -> Result<Rc<Self>> {
+        let shim = container.map(|it| it.shim.clone());
+        let recorder = Rc::new(Self { shim, started: Date::now(), ..Self::default() });
         let events: [(&str, &[&str], Handler); 6] = [
             ("onBeforeRequest", &["blocking", "requestBody"], Self::begin),
             ("onSendHeaders", &["requestHeaders"], |it, event| it.update(event, request_headers)),
@@ -59,12 +69,15 @@ impl Recorder {
             ("onErrorOccurred", &[], |it, event| it.end(event, Ending::Failed(api::text(event, "error")))),
         ];
         for (name, extras, handler) in events {
-            let (weak, store) = (Rc::downgrade(&recorder), container.id.clone());
+            let (weak, store) = (Rc::downgrade(&recorder), container.map(|it| it.id.clone()));
             let options = [json!({"urls": ["http://*/*", "https://*/*"]}), json!(extras)];
             let options = &options[..if extras.is_empty() { 1 } else { 2 }];
             let listener = Listener::new(&format!("webRequest.{name}"), options, move |event, _| {
-                if let Some(recorder) = weak.upgrade().filter(|_| api::text(&event, "cookieStoreId") == store)
-                {
+                let is_wanted = match &store {
+                    Some(store) => api::text(&event, "cookieStoreId") == *store,
+                    None => !api::text(&event, "originUrl").starts_with("moz-extension:"),
+                };
+                if let Some(recorder) = weak.upgrade().filter(|_| is_wanted) {
                     handler(&recorder, &event);
                 }
                 JsValue::UNDEFINED
@@ -105,11 +118,10 @@ impl Recorder {
         self.current.take();
         for Hop { mut exchange, upload, body, .. } in self.hops.take().into_iter().filter(|hop| !hop.internal)
         {
-            let mut store = |bytes: Vec<u8>| (!bytes.is_empty()).then(|| archive.add_blob(bytes));
-            exchange.request.body =
-                store(upload::bytes(&upload, exchange.request.headers.get("content-type").unwrap_or("")));
+            let sent = upload::bytes(&upload, exchange.request.headers.get("content-type").unwrap_or(""));
+            exchange.request.body = archive.add_body(sent);
             if let Some(response) = &mut exchange.response {
-                response.body = store(body);
+                response.body = archive.add_body(body);
             }
             if exchange.ending == Ending::Open {
                 exchange.ended_ms = self.elapsed();
@@ -216,11 +228,12 @@ fn tap(filter: JsValue, recorder: Weak<Recorder>, index: usize) {
         let mut hops = recorder.hops.borrow_mut();
         let hop = hops.get_mut(index);
         let is_worker = hop.as_ref().is_some_and(|hop| hop.exchange.kind == Kind::Worker);
+        let prelude = recorder.shim.as_ref().filter(|_| is_worker);
         let data = api::get(&event, "data");
         let write = |bytes: JsValue| _ = api::invoke(&stream, "write", &[bytes]);
         if data.is_undefined() {
-            if let Some(hop) = hop.filter(|_| is_worker) {
-                write(Uint8Array::from(replay::with_prelude(&hop.body, &recorder.shim).as_slice()).into());
+            if let Some((hop, prelude)) = hop.zip(prelude) {
+                write(Uint8Array::from(replay::with_prelude(&hop.body, prelude).as_slice()).into());
             }
             _ = api::invoke(&stream, "close", &[]);
             return;
@@ -231,7 +244,7 @@ fn tap(filter: JsValue, recorder: Weak<Recorder>, index: usize) {
         {
             hop.body.extend(chunk.to_vec());
         }
-        if !is_worker {
+        if prelude.is_none() {
             write(data);
         }
     })

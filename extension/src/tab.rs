@@ -166,7 +166,7 @@ async fn origins(tab: f64, notes: &mut Vec<String>) -> Result<Vec<OriginStorage>
 }
 
 /// All cookies of a store, since nobody knows yet which hosts the page will ask or be sent through.
-async fn cookies(store: &str) -> Result<Vec<Cookie>> {
+pub async fn cookies(store: &str) -> Result<Vec<Cookie>> {
     let query = json!({"storeId": store, "partitionKey": {}, "firstPartyDomain": Value::Null});
     let all = Array::from(&api::call("cookies.getAll", &[query]).await?);
     let cookies = all.iter().map(|cookie| Cookie {

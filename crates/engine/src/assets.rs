@@ -30,6 +30,7 @@ pub static EXTENSION_FILES: &[(&str, &[u8])] = &[
     ("extension/icon.svg", include_bytes!("../../../extension/icon.svg")),
     ("extension/page.css", include_bytes!("../../../extension/page.css")),
     ("extension/page.html", include_bytes!("../../../extension/page.html")),
+    ("extension/record.html", include_bytes!("../../../extension/record.html")),
     ("extension/dist/content.js", built!(include_bytes, "content.js")),
     ("extension/dist/environment.js", ENVIRONMENT_SCRIPT.as_bytes()),
     ("extension/dist/extension.js", built!(include_bytes, "extension.js")),
@@ -37,6 +38,7 @@ pub static EXTENSION_FILES: &[(&str, &[u8])] = &[
     ("extension/dist/page.js", built!(include_bytes, "page.js")),
     ("extension/dist/page.wasm", built!(include_bytes, "page.wasm")),
     ("extension/dist/probe.wasm", PROBE_WASM),
+    ("extension/dist/record.js", built!(include_bytes, "record.js")),
     ("extension/dist/shim.js", SHIM.as_bytes()),
     ("extension/dist/storage.js", built!(include_bytes, "storage.js")),
 ];

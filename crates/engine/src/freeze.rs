@@ -103,7 +103,7 @@ impl Worker {
             live.snapshots.iter().map(|it| archive.snapshot(it.boxes)).collect::<Result<_, _>>()?;
         let replay = ReplayOptions { timeout, ..ReplayOptions::default() };
         let (replayed, requests) = self.measure(&mut archive, &replay).await?;
-        let (measured, blank) = (Measured::of(&replayed), replayed.iter().any(is_blank));
+        let (measured, blank) = (Measured::of(&replayed), blankness(&replayed));
         let pairs = live.iter().zip(&replayed).map(|(live, it)| (layout_diff::agreement(live, it), live, it));
         let (fidelity, live, replayed) = pairs
             .min_by(|a, b| a.0.total_cmp(&b.0))
@@ -111,12 +111,10 @@ impl Worker {
 
         let problems = [
             http_error(&archive.test),
-            blank.then(|| "The page is blank.".into()),
+            blank,
             never_matched(settled, &archive),
             (fidelity < MIN_FIDELITY).then(|| infidelity(live, replayed, &requests, &archive.test)),
-            (measured.unstable as f64 > (1.0 - MIN_FIDELITY) * measured.boxes as f64).then(|| {
-                "Too much of the page differs from one replay to the next, and would go unchecked.".into()
-            }),
+            instability(measured),
         ];
         let notes = [busy_note(settled), failures_note(&archive.test)];
         let [problems, notes] = [&problems[..], &notes].map(|it| it.iter().flatten().cloned().collect());
@@ -140,7 +138,16 @@ fn http_error(test: &Test) -> Option<String> {
     (response.status >= 400).then(|| format!("{url} answered with HTTP error {}.", response.status))
 }
 
-fn failures_note(test: &Test) -> Option<String> {
+pub(crate) fn blankness(snapshots: &[Snapshot]) -> Option<String> {
+    snapshots.iter().any(is_blank).then(|| "The page is blank.".into())
+}
+
+pub(crate) fn instability(measured: Measured) -> Option<String> {
+    (measured.unstable as f64 > (1.0 - MIN_FIDELITY) * measured.boxes as f64)
+        .then(|| "Too much of the page differs from one replay to the next, and would go unchecked.".into())
+}
+
+pub(crate) fn failures_note(test: &Test) -> Option<String> {
     let failed = test
         .exchanges
         .iter()

@@ -1,5 +1,6 @@
 //! Drives a browser to freeze, replay and judge one page at a time. [`Worker`] is the way in.
 
+mod adopt;
 mod assets;
 mod baseline;
 mod compare;
@@ -24,6 +25,7 @@ mod upstream;
 mod webdriver;
 mod worker;
 
+pub use adopt::Adopted;
 pub use assets::{EXTENSION_FILES, VIEWER_JS, VIEWER_WASM};
 pub use baseline::Measured;
 pub use error::Error;
@@ -32,6 +34,7 @@ pub use freeze::{FreezeOptions, Frozen};
 pub use input::chord;
 pub use judge::Judgement;
 pub use proxy::Exposure;
+pub use proxy::standalone::{Incident, StandaloneProxy};
 pub use service::Service;
 pub use timing::time_run;
 pub use upstream::Upstream;

@@ -11,6 +11,7 @@ mod desk;
 mod errand;
 mod files;
 mod record;
+mod seal;
 
 use sycamore::prelude::*;
 use wasm_bindgen::prelude::*;

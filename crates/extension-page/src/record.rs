@@ -50,9 +50,7 @@ impl Desk {
         errand::run::<()>(&Errand::Surface).await?;
         let (mut notes, bytes) = recorded?;
         let mut archive = Archive::from_bytes(bytes)?;
-        let mut entropy = [0; _];
-        window().crypto()?.get_random_values_with_u8_array(&mut entropy)?;
-        archive.redact(entropy)?;
+        crate::seal::redact(&mut archive)?;
 
         let mut bytes = archive.to_bytes(Packing::Compressed)?;
         if self.role.get().is_some() {

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, fs, path::Path};
 
-use webtest_format::Digest;
+use webtest_format::{Archive, Digest};
 
 use crate::exit::{About, Failure};
 
@@ -32,6 +32,17 @@ pub fn slug(label: &str, identity: &str) -> String {
 
 pub fn has_extension(path: impl AsRef<Path>, extension: &str) -> bool {
     path.as_ref().extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// Refuses to write anything else over a test, under a test's name, or over a folder or a device.
+pub fn check_not_a_test(output: &Path) -> Result<(), Failure> {
+    if output.exists() && !output.is_file() {
+        return Err("this is not a regular file").about(output.display());
+    }
+    match has_extension(output, "webtest") || Archive::open(output).is_ok() {
+        true => Err("this is a test, or a test's name: choose another").about(output.display()),
+        false => Ok(()),
+    }
 }
 
 #[cfg(test)]

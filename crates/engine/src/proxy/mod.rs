@@ -4,6 +4,7 @@ mod html;
 mod inject;
 mod port;
 mod respond;
+pub mod standalone;
 mod tls;
 mod turns;
 

@@ -56,7 +56,7 @@ impl Port {
             }
             sleep(ROUND_PAUSE).await;
         }
-        Err(refused(io::Error::other("every port is in use, and each job needs one")))
+        Err(refused(io::Error::new(io::ErrorKind::AddrInUse, "every port is in use, and each job needs one")))
     }
 
     /// The next connection from an allowed peer. Others are closed unread.

@@ -22,7 +22,11 @@ use webtest_format::{Archive, ArchiveError, Ending, Exchange, Headers, Kind, MAX
 use webtest_protocol::shim_script;
 use webtest_results::{InexactRequest, Requests};
 
-use super::{Injection, turns::Turns};
+use super::{
+    Injection,
+    standalone::{Incident, Log},
+    turns::Turns,
+};
 
 /// A page that asks for new URLs without end gets only this many listed.
 const MAX_LISTED: usize = 500;
@@ -44,6 +48,7 @@ struct Ledger {
     requests: Requests,
     excused: HashSet<String>,
     damage: Option<ArchiveError>,
+    log: Log,
 }
 
 impl Site {
@@ -54,6 +59,7 @@ impl Site {
             requests: Requests::default(),
             excused: HashSet::new(),
             damage: None,
+            log: Box::new(|_| {}),
         });
         Self { turns: Turns::new(&archive.test), archive, shim, injection, ledger, busy: RwLock::default() }
     }
@@ -79,6 +85,13 @@ impl Site {
         self.ledger().requests != Requests::default()
     }
 
+    /// Makes the site do for any number of loads, and tell of each request that it cannot answer.
+    pub fn stand_alone(&self, log: Log) {
+        let mut ledger = self.ledger();
+        ledger.replayer.start_over_on_reload();
+        ledger.log = log;
+    }
+
     pub async fn rest(&self) {
         drop(self.busy.write().await);
     }
@@ -102,6 +115,7 @@ impl Site {
         };
         let is_the_pages = self.injection.is_none() || !is_the_browsers_own(request.headers);
         let Some(mut answer) = is_the_pages.then(|| self.look_up(&request)).flatten() else {
+            (self.ledger().log)(Incident::Miss { method: request.method, url: &url });
             let mut miss = Response::default();
             *miss.status_mut() = StatusCode::NOT_FOUND;
             return Ok(miss);
@@ -115,6 +129,7 @@ impl Site {
         let _busy = self.busy.read().await;
         let Ok(status) = StatusCode::from_u16(answer.status) else { return network_error() };
         let mut bytes = self.body(exchange, &answer).map_err(|error| {
+            (self.ledger().log)(Incident::Damage(&error));
             self.ledger().damage = Some(error);
             io::ErrorKind::InvalidData
         })?;

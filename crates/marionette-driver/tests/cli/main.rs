@@ -1,6 +1,7 @@
 //! The `webtest` command, in everything that needs no browser.
 
 mod downloads;
+mod elsewhere;
 mod input;
 mod reports;
 mod summarize;

@@ -114,16 +114,20 @@ pub async fn run(args: Args) -> Result<Status, Failure> {
                 escape(listing.path.display())
             ));
         }
-        say(match args.keep_secrets {
-            true => {
-                "Cookies, tokens and passwords were kept: share the result only with people who may use them."
-            }
-            false => {
-                "Credentials are replaced, but what a page shows is still in its file. Look before you share it."
-            }
-        });
+        say(sharing_advice(args.keep_secrets));
     }
     Ok(status)
+}
+
+pub fn sharing_advice(keep_secrets: bool) -> &'static str {
+    match keep_secrets {
+        true => {
+            "Cookies, tokens and passwords were kept: share the result only with people who may use them."
+        }
+        false => {
+            "Credentials are replaced, but what a page shows is still in its file. Look before you share it."
+        }
+    }
 }
 
 impl Args {
@@ -173,7 +177,7 @@ impl Args {
 }
 
 /// Fails before any page is recorded if its file could not be saved.
-fn check_writable(path: &Path) -> Result<(), Failure> {
+pub fn check_writable(path: &Path) -> Result<(), Failure> {
     if path.exists() && !path.is_file() {
         return Err("a test can be saved only as a regular file").about(path.display());
     }

@@ -17,7 +17,7 @@ use webtest_results::{Run, TestResult, Verdict};
 pub use self::{
     everyday::Everyday,
     screen::{Screen, eventually},
-    site::{Reply, Site},
+    site::{Reply, Request, Site},
 };
 
 /// The newest Firefox that `scripts/test` installs, and the oldest that is supported.
