@@ -1,6 +1,6 @@
 // `fetch` and `XMLHttpRequest`: they hold the clock, and their replies come in the recorded order.
 
-import { absolute, lasting, listen, promised, wrapMethods } from "./patch.js";
+import { absolute, lasting, listen, promised, wrapConstructor, wrapMethods } from "./patch.js";
 
 /** @typedef {import("./realm.js").Realm} Realm */
 
@@ -133,6 +133,12 @@ function installXhr(global, begin) {
     exchanges.delete(xhr);
   }
 
+  // Chromium calls a request's listeners in the order in which they were added, whatever their phase.
+  wrapConstructor(global, "XMLHttpRequest", (native, args) => {
+    const xhr = native(...args);
+    listen(xhr, XHR_EVENTS, swallow);
+    return xhr;
+  });
   const prototype = XMLHttpRequest?.prototype;
   wrapMethods(prototype, ["open"], (native, xhr, args) => {
     forget(xhr);
@@ -152,6 +158,5 @@ function installXhr(global, begin) {
     native(...args);
     if (!exchange?.async) return;
     exchange.request = begin(exchange.url, () => exchanges.get(xhr) === exchange && play(xhr, exchange));
-    listen(xhr, XHR_EVENTS, swallow);
   });
 }

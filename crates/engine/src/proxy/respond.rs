@@ -134,10 +134,11 @@ impl Site {
             io::ErrorKind::InvalidData
         })?;
 
-        if let Some(injection) = &self.injection
-            && matches!(exchange.kind, Kind::Document | Kind::Frame)
-        {
-            injection.apply(&request, &mut answer.headers, &mut bytes);
+        if let Some(injection) = &self.injection {
+            answer.headers.0.retain(|(name, value)| !asks_for_password(name, value));
+            if matches!(exchange.kind, Kind::Document | Kind::Frame) {
+                injection.apply(&request, &mut answer.headers, &mut bytes);
+            }
         }
 
         // The replayer makes some answers up, such as a preflight's.
@@ -192,6 +193,13 @@ impl Site {
 /// unless it is a navigation.
 fn is_the_browsers_own(headers: &Headers) -> bool {
     headers.get("sec-fetch-site") == Some("none") && headers.get("sec-fetch-mode") != Some("navigate")
+}
+
+/// WebDriver cannot dismiss the browser's prompt.
+fn asks_for_password(header: &str, value: &str) -> bool {
+    let scheme = value.split_ascii_whitespace().next().unwrap_or_default().to_ascii_lowercase();
+    header.eq_ignore_ascii_case("www-authenticate")
+        && ["basic", "digest", "negotiate", "ntlm"].contains(&&*scheme)
 }
 
 /// The shim knows not to wait for these. Anything else that stayed open would keep the page from loading.

@@ -35,6 +35,11 @@ fn chromium_replays_traffic_time_and_workers_under_a_strict_policy() {
         show(await get('https://localhost:1/').catch(error => error.name));
         await Promise.all(['slow', 'fast'].map(name => new Promise(onload => document.head.append(
             Object.assign(document.createElement('script'), { src: `/${name}.js`, onload })))));
+        await Promise.all(['slow', 'fast'].map(name => new Promise(wake => {
+            const xhr = Object.assign(new XMLHttpRequest(), { onload: () => wake(show(name)) });
+            xhr.open('GET', `/${name}.js?again`);
+            xhr.send();
+        })));
         const broken = () => { throw new Error('replaced') };
         Element.prototype.getClientRects = Document.prototype.querySelectorAll = getComputedStyle = btoa = broken;";
     let mut bench = frozen(
@@ -57,7 +62,7 @@ fn chromium_replays_traffic_time_and_workers_under_a_strict_policy() {
     );
     let in_firefox = bench.text();
     assert!(in_firefox.starts_with("CSS1Compat 2 undefined true data lazy at 600 worker at"), "{in_firefox}");
-    assert!(in_firefox.ends_with("TypeError fast slow"), "{in_firefox}");
+    assert!(in_firefox.ends_with("TypeError fast slow fast slow"), "{in_firefox}");
     bench.move_to(CHROMIUM);
     assert_eq!(bench.text(), in_firefox);
 }
