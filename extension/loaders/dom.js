@@ -1,6 +1,8 @@
 // The imports of the probe (`crates/probe/src/dom.rs`): the browser's own DOM functions, saved so that
 // a page that replaces them changes nothing. In a page's own world this must run before its scripts.
 
+import { factImports } from "./facts.js";
+
 /**
  * @param {Global} global
  * @param {object} host  what only the probe's host can do
@@ -22,6 +24,7 @@ export function saveDom(global, host) {
     saved(Element, "localName"),
     saved(Element, "getAttribute"),
   ];
+  const attributeNames = saved(Element, "getAttributeNames");
   const [data, selectContents, rangeRects] = [
     saved(global.CharacterData, "data"),
     saved(Range, "selectNodeContents"),
@@ -54,6 +57,7 @@ export function saveDom(global, host) {
   }
 
   return {
+    ...factImports(global),
     begin() {
       clear(indexes);
       clear(notes);
@@ -72,6 +76,13 @@ export function saveDom(global, host) {
     local_name: (/** @type {Element} */ element) => intern(localName(element)),
     id: (/** @type {Element} */ element) => intern(getAttribute(element, "id")),
     class: (/** @type {Element} */ element) => intern(getAttribute(element, "class")),
+    attribute: (/** @type {Element} */ element, /** @type {string} */ name) =>
+      getAttribute(element, name) ?? "",
+    attributes(/** @type {Element} */ element) {
+      let all = "";
+      for (const name of attributeNames(element)) all += `${name}\0${getAttribute(element, name) ?? ""}\0`;
+      return all;
+    },
     text: (/** @type {Text} */ text) =>
       intern(replace(/^ | $/g, replace(/[ \t\n\r\f]+/g, data(text), " "), "")),
     shadow_root: host.shadowRoot,

@@ -1,7 +1,9 @@
 // Puts one window, the top one or a frame, under a realm's clock.
 
 import { installAnimations } from "./animations.js";
+import { installAudio } from "./audio.js";
 import { Changes } from "./changes.js";
+import { installConsole } from "./console.js";
 import { installImports } from "./imports.js";
 import { Listeners } from "./listeners.js";
 import { installLoads } from "./loads.js";
@@ -9,6 +11,7 @@ import { listen, selectAll, wrapMethods } from "./patch.js";
 import { Rendering } from "./rendering.js";
 import { scrollThrough } from "./scrolling.js";
 import { installSteps } from "./steps.js";
+import { answerProbe } from "./witness.js";
 
 /** How long a document may take to load, in real milliseconds. */
 const LOAD_PATIENCE_MS = 20_000;
@@ -46,6 +49,9 @@ export function installWindow(global, realm, gone, hookUp) {
   installSteps(page, rendering);
   installLoads(page);
   installAnimations(page, rendering);
+  installConsole(page);
+  installAudio(global);
+  answerProbe(global);
   realm.lookouts.add(() => gone() || changes.review());
 
   const attach = () => {

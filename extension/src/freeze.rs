@@ -109,6 +109,7 @@ pub async fn measure(
         boxes: archive.add_blob(snapshot.encode()),
         screenshot: archive.add_strips(strips),
         fonts: Vec::new(),
+        facts: Default::default(),
     })
 }
 

@@ -1,13 +1,14 @@
 //! Makes a baseline from replays.
 
 use layout_diff::Tolerance;
-use webtest_format::{Archive, Baseline, FontUse, Snapshot, Source, StoredSnapshot, Strip};
-use webtest_protocol::ProbeRequest;
+use webtest_checks::{Page, pixels};
+use webtest_format::{Archive, Baseline, Check, Facts, FontUse, Snapshot, Source, StoredSnapshot, Strip};
+use webtest_protocol::{ProbeRequest, Reading};
 use webtest_results::Requests;
 
 use crate::{
-    Error, ReplayOptions, Worker, engine::Engine, fonts, playback::Playback, remarks::count_unstable,
-    worker::Running,
+    Error, ReplayOptions, Worker, engine::Engine, facts, fonts, playback::Playback, remarks::count_unstable,
+    repaint::Picture, worker::Running,
 };
 
 /// A page is replayed until one replay shows nothing new, but no more often than this.
@@ -33,30 +34,52 @@ struct Draft {
     boxes: Snapshot,
     fonts: Vec<FontUse>,
     strips: Vec<Strip>,
+    facts: Facts,
 }
 
 impl Draft {
-    async fn take(engine: &mut dyn Engine, name: &str, ignore: &[String]) -> Result<Self, Error> {
-        let boxes = engine.probe(ProbeRequest::full(ignore)).await?.snapshot;
+    async fn take(engine: &mut dyn Engine, archive: &Archive, name: &str) -> Result<Self, Error> {
+        let request = ProbeRequest::full(&archive.test.rules.ignore);
+        let Reading { snapshot: boxes, mut facts, .. } =
+            facts::read(engine, archive, request, &Check::ALL).await?;
         let fonts = fonts::in_use(engine, &boxes).await?;
         engine.proxy()?.rest().await;
         let strips = engine.capture_strips(boxes.page, boxes.page.strip_tops().collect()).await?;
-        Ok(Self { name: name.into(), boxes, fonts, strips })
+        facts.entry(Check::Pixels).or_default().extend(strips.iter().map(pixels::fingerprint));
+        Ok(Self { name: name.into(), boxes, fonts, strips, facts })
     }
 
     /// Marks what another replay shows to be unstable, and tells whether there was anything new.
-    async fn check(&mut self, engine: &mut dyn Engine, ignore: &[String]) -> Result<bool, Error> {
-        let other = engine.probe(ProbeRequest::quick(ignore)).await?.snapshot;
-        let differs = layout_diff::differs(&self.boxes, &other, Tolerance::default());
+    async fn check(&mut self, engine: &mut dyn Engine, archive: &Archive) -> Result<bool, Error> {
+        let request = ProbeRequest::quick(&archive.test.rules.ignore);
+        let other = facts::read(engine, archive, request, &Check::ALL).await?;
+        let mut differs = layout_diff::differs(&self.boxes, &other.snapshot, Tolerance::default());
         if differs {
-            layout_diff::mark_unstable(&mut self.boxes, &other);
+            layout_diff::mark_unstable(&mut self.boxes, &other.snapshot);
         }
-        Ok(differs)
+        for (&check, facts) in &other.facts {
+            differs |= webtest_checks::mark_unstable(check, self.facts.entry(check).or_default(), facts);
+        }
+        Ok(self.check_pixels(engine, &other.snapshot).await? || differs)
+    }
+
+    async fn check_pixels(&mut self, engine: &mut dyn Engine, other: &Snapshot) -> Result<bool, Error> {
+        let (facts, doubtful) =
+            (self.facts.entry(Check::Pixels).or_default(), pixels::doubtful_strips(&self.boxes));
+        let archive = &mut Archive::default();
+        let tiles = &archive
+            .add_strips(self.strips.iter().filter(|it| doubtful.contains(&it.top)).cloned().collect());
+        let masks = pixels::masks(&Page::pair(&self.boxes, other)[0], facts);
+        let diff = Picture { archive, tiles, facts, masks }.compare(engine, other.page, None).await?.diff;
+        pixels::mark_unstable(&self.boxes, facts, &diff);
+        Ok(diff.count > 0)
     }
 
     fn store(self, archive: &mut Archive) -> (StoredSnapshot, Snapshot) {
         let (boxes, screenshot) = (archive.add_blob(self.boxes.encode()), archive.add_strips(self.strips));
-        (StoredSnapshot { name: self.name, boxes, screenshot, fonts: self.fonts }, self.boxes)
+        let facts =
+            self.facts.iter().map(|(check, facts)| (check.to_string(), archive.add_facts(facts))).collect();
+        (StoredSnapshot { name: self.name, boxes, screenshot, fonts: self.fonts, facts }, self.boxes)
     }
 }
 
@@ -83,7 +106,7 @@ impl Worker {
             let (mut playback, mut drafts) = (Playback::new(engine.open(source, css).await?), Vec::new());
             for (name, steps) in test.scenes() {
                 playback.play(engine.as_mut(), steps).await?;
-                drafts.push(Draft::take(engine.as_mut(), name, &test.rules.ignore).await?);
+                drafts.push(Draft::take(engine.as_mut(), source, name).await?);
             }
             let requests = engine.proxy()?.requests()?;
             engine.close_page().await?;
@@ -96,7 +119,7 @@ impl Worker {
                 let (mut playback, mut differs) = (Playback::new(engine.open(source, css).await?), false);
                 for (draft, (_, steps)) in drafts.iter_mut().zip(test.scenes()) {
                     playback.play(engine.as_mut(), steps).await?;
-                    differs |= draft.check(engine.as_mut(), &test.rules.ignore).await?;
+                    differs |= draft.check(engine.as_mut(), source).await?;
                 }
                 engine.close_page().await.map(|()| differs)
             };

@@ -1,11 +1,21 @@
 //! Compares the open page with one stored snapshot.
 
 use layout_diff::{Cause, Diff};
-use webtest_format::{Archive, ArchiveError, Gap, Rect, STRIP_HEIGHT, Screenshot, Snapshot, StoredSnapshot};
-use webtest_protocol::ProbeRequest;
-use webtest_results::{Screenshots, TestResult};
+use webtest_checks::{Page, pixels};
+use webtest_format::{
+    Archive, ArchiveError, Check, Fact, Facts, Gap, Rect, STRIP_HEIGHT, Screenshot, Snapshot, StoredSnapshot,
+};
+use webtest_protocol::{ProbeRequest, Reading};
+use webtest_results::{Finding, Screenshots, TestResult};
 
-use crate::{Error, ReplayOptions, engine::Engine, fonts, gaps::leave_out, stopwatch::Stopwatch};
+use crate::{
+    Error, ReplayOptions,
+    engine::Engine,
+    facts, fonts,
+    gaps::leave_out_of,
+    repaint::{Picture, Repainted},
+    stopwatch::Stopwatch,
+};
 
 /// A page of up to this many strips is photographed whole when it differs.
 const FEW_STRIPS: usize = 3;
@@ -17,6 +27,9 @@ const MAX_STRIPS: usize = 8;
 pub struct Comparison {
     causes: Vec<Cause>,
     invisible: Vec<Cause>,
+    checks: Vec<Check>,
+    findings: Vec<Finding>,
+    hints: Vec<Finding>,
     screenshots: Option<Screenshots>,
     /// Why the differences say nothing about the browser.
     pub excuse: Option<String>,
@@ -25,17 +38,19 @@ pub struct Comparison {
 impl Comparison {
     /// The most noticeable difference that fails the test, as a sentence.
     pub fn failure(&self) -> Option<String> {
-        self.causes.first().map(|cause| cause.sentence.clone())
+        let cause = self.causes.first().map(|it| &it.sentence);
+        cause.or(self.findings.first().map(|it| &it.sentence)).cloned()
     }
 
     /// Whether it has anything to show, even if it passed.
     pub fn is_empty(&self) -> bool {
-        self.causes.is_empty() && self.invisible.is_empty()
+        self.failure().is_none() && self.invisible.is_empty()
     }
 
     /// Makes this the comparison that a result tells of, and gives its screenshots.
     pub fn report(self, result: &mut TestResult) -> Option<Screenshots> {
         (result.causes, result.invisible) = (self.causes, self.invisible);
+        (result.checks, result.findings, result.hints) = (self.checks, self.findings, self.hints);
         self.screenshots
     }
 }
@@ -54,38 +69,130 @@ pub struct Expected<'a> {
 
 impl Expected<'_> {
     pub async fn compare(&self, engine: &mut dyn Engine, watch: &mut Stopwatch) -> Result<Comparison, Error> {
-        let quick = leave_out(engine.probe(ProbeRequest::quick(self.ignored)).await?.snapshot, self.gaps);
+        let checks = Vec::from_iter(Check::ALL.into_iter().filter(|it| self.options.checks.contains(it)));
+        if let Some(&lacking) =
+            checks.iter().find(|&&it| it != Check::Layout && !self.stored.facts.contains_key(it.name()))
+        {
+            return Err(Error::NoFacts(lacking));
+        }
+        let stored = self.stored_facts(&checks)?;
+        let quick = self.read(engine, ProbeRequest::quick(self.ignored), &stored).await?;
         watch.lap("probe");
-        let differs = layout_diff::differs(&self.boxes, &quick, self.options.tolerance);
+        let moved = checks.contains(&Check::Layout)
+            && layout_diff::differs(&self.boxes, &quick.snapshot, self.options.tolerance);
+        let differs = moved || !self.findings(&stored, &quick, None).is_empty();
         watch.lap("diff");
-        if !differs {
-            return Ok(Comparison::default());
+        let mut repainted = None;
+        if let Some(facts) = stored.get(&Check::Pixels) {
+            repainted = self.compare_pixels(engine, facts, &quick).await?;
+            watch.lap("pixels");
+        }
+        if !differs && repainted.is_none() {
+            return Ok(Comparison { checks, ..Comparison::default() });
         }
         engine.proxy()?.rest().await;
-        let comparison = self.explain(engine).await?;
+        let comparison = self.explain(engine, stored, moved, repainted).await?;
         watch.lap("explain");
-        Ok(comparison)
+        Ok(Comparison { checks, ..comparison })
     }
 
-    /// Finds the causes of a difference, and which of them can be seen.
-    async fn explain(&self, engine: &mut dyn Engine) -> Result<Comparison, Error> {
+    /// Those of `checks` that the baseline has.
+    fn stored_facts(&self, checks: &[Check]) -> Result<Facts, Error> {
+        let digests =
+            Vec::from_iter(checks.iter().filter_map(|&it| Some((it, *self.stored.facts.get(it.name())?))));
+        if digests.is_empty() {
+            return Ok(Facts::new());
+        }
+        let mut stored =
+            Reading { snapshot: self.archive.snapshot(self.stored.boxes)?, ..Reading::default() };
+        for (check, digest) in digests {
+            stored.facts.insert(check, self.archive.facts(digest, stored.snapshot.boxes.len())?);
+        }
+        Ok(leave_out_of(stored, self.gaps).facts)
+    }
+
+    async fn read(
+        &self,
+        engine: &mut dyn Engine,
+        request: ProbeRequest,
+        stored: &Facts,
+    ) -> Result<Reading, Error> {
+        let checks = Vec::from_iter(stored.keys().copied());
+        Ok(leave_out_of(facts::read(engine, self.archive, request, &checks).await?, self.gaps))
+    }
+
+    /// How the screenshot differs, if that is by more than the fuzziness allows.
+    async fn compare_pixels(
+        &self,
+        engine: &mut dyn Engine,
+        facts: &[Fact],
+        now: &Reading,
+    ) -> Result<Option<Repainted>, Error> {
+        let [before, after] = &Page::pair(&self.boxes, &now.snapshot);
+        let masks =
+            [pixels::masks(before, facts), pixels::masks(after, now.facts_of(Check::Pixels))].concat();
+        let picture = Picture { archive: self.archive, tiles: &self.stored.screenshot, facts, masks };
+        let (page, fuzziness) = (now.snapshot.page, self.options.fuzziness);
+        let repainted = picture.compare(engine, page, Some(fuzziness)).await?;
+        Ok((page != self.boxes.page || !fuzziness.allows(&repainted.diff)).then_some(repainted))
+    }
+
+    fn findings(&self, stored: &Facts, now: &Reading, repainted: Option<&Repainted>) -> Vec<Finding> {
+        if stored.is_empty() {
+            return Vec::new();
+        }
+        let [before, after] = &Page::pair(&self.boxes, &now.snapshot);
+        let mut findings = Vec::new();
+        for (&check, facts) in stored {
+            findings.extend(webtest_checks::compare(check, (before, facts), (after, now.facts_of(check))));
+        }
+        if let Some(Repainted { diff, is_partial }) = repainted {
+            findings.extend(pixels::findings([before, after], diff, *is_partial));
+        }
+        findings
+    }
+
+    /// Names the differences, finds the causes if boxes have `moved`, and tells which of those can be seen.
+    async fn explain(
+        &self,
+        engine: &mut dyn Engine,
+        mut stored: Facts,
+        moved: bool,
+        repainted: Option<Repainted>,
+    ) -> Result<Comparison, Error> {
         let before = &self.boxes;
+        stored.extend(self.stored_facts(&[Check::Console])?);
         let request =
             ProbeRequest { properties: before.properties.clone(), ..ProbeRequest::full(self.ignored) };
-        let after = leave_out(engine.probe(request).await?.snapshot, self.gaps);
-        let mut diff = layout_diff::compare(before, &after, self.options.tolerance);
+        let reading = self.read(engine, request, &stored).await?;
+        let (findings, mut hints): (Vec<_>, Vec<_>) =
+            (self.findings(&stored, &reading, repainted.as_ref()).into_iter())
+                .partition(|it| self.options.checks.contains(&it.check));
+        let after = reading.snapshot;
+        let mut diff = if moved {
+            layout_diff::compare(before, &after, self.options.tolerance)
+        } else {
+            Diff::default()
+        };
 
-        let wanted = wanted_strips(&diff, before, &after);
+        let wanted = wanted_strips(&diff, &findings, before, &after);
         let tops = after.page.strip_tops().filter(|top| wanted.contains(top)).collect();
         let now = Screenshot { page: after.page, strips: engine.capture_strips(after.page, tops).await? };
         let then = stored_screenshot(self.archive, self.stored, before, &wanted)?;
         diff.confirm(&then, &now);
 
+        let fails = !diff.causes.is_empty() || !findings.is_empty();
+        hints.retain(|it| fails && webtest_checks::is_error(it));
+        // A missing font changes pixels as well as boxes, but no other check's facts.
+        let may_be_fonts = findings.iter().all(|it| it.check == Check::Pixels);
         Ok(Comparison {
-            excuse: self.excuse(engine, &diff.causes).await?,
-            screenshots: (!diff.causes.is_empty()).then_some(Screenshots { before: then, after: now }),
+            excuse: self.excuse(engine, &diff.causes).await?.filter(|_| may_be_fonts),
+            screenshots: fails.then_some(Screenshots { before: then, after: now }),
             causes: diff.causes,
             invisible: diff.invisible,
+            findings,
+            hints,
+            ..Comparison::default()
         })
     }
 
@@ -102,7 +209,7 @@ impl Expected<'_> {
 }
 
 /// The tops of the strips that are worth photographing.
-fn wanted_strips(diff: &Diff, before: &Snapshot, after: &Snapshot) -> Vec<u32> {
+fn wanted_strips(diff: &Diff, findings: &[Finding], before: &Snapshot, after: &Snapshot) -> Vec<u32> {
     let taller = if before.page.height > after.page.height { before.page } else { after.page };
     let all: Vec<_> = taller.strip_tops().collect();
     if all.len() <= FEW_STRIPS {
@@ -115,6 +222,7 @@ fn wanted_strips(diff: &Diff, before: &Snapshot, after: &Snapshot) -> Vec<u32> {
     };
     let causes =
         diff.causes.iter().flat_map(|cause| [&cause.before, &cause.after]).flatten().map(|state| state.rect);
+    let causes = causes.chain(findings.iter().flat_map(|it| [it.before, it.after]).flatten());
     let mut wanted = Vec::new();
     for top in
         causes.flat_map(|area| touched(area).take(1)).chain(diff.regions().into_iter().flat_map(touched))

@@ -1,6 +1,6 @@
 use std::{io, path::PathBuf, time::Duration};
 
-use webtest_format::{ArchiveError, Browser};
+use webtest_format::{ArchiveError, Browser, Check};
 use webtest_results::Verdict;
 
 /// Why a page could not be frozen or judged.
@@ -26,6 +26,8 @@ pub enum Error {
     Url(String),
     #[error("the test has no baseline for {}: make one with `webtest accept`, or use --against", .0.engine)]
     NoBaseline(Browser),
+    #[error("the baseline has no data for the `{0}` check: make a new one with `webtest accept --check {0}`")]
+    NoFacts(Check),
     #[error("this needs a Firefox on this machine")]
     NeedsFirefox,
     #[error("the step `{action}` failed: {why}")]

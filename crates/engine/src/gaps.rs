@@ -1,12 +1,19 @@
 //! Leaves out of a snapshot what an engine cannot measure.
 
 use webtest_format::{Browser, Gap, LayoutBox, Snapshot, TEXT};
+use webtest_protocol::Reading;
 
 /// The snapshot as a browser with these gaps would have taken it.
-pub fn leave_out(mut snapshot: Snapshot, gaps: &[Gap]) -> Snapshot {
+pub fn leave_out(snapshot: Snapshot, gaps: &[Gap]) -> Snapshot {
+    leave_out_of(Reading { snapshot, ..Reading::default() }, gaps).snapshot
+}
+
+/// The same for a reading, whose facts move to the nearest box that stays.
+pub fn leave_out_of(mut reading: Reading, gaps: &[Gap]) -> Reading {
+    let snapshot = &mut reading.snapshot;
     let (no_text, no_svg) = (gaps.contains(&Gap::Text), gaps.contains(&Gap::Svg));
     if !no_text && !no_svg {
-        return snapshot;
+        return reading;
     }
     let all = std::mem::take(&mut snapshot.boxes);
     // For each box its new index, or `None` if it is left out.
@@ -34,7 +41,13 @@ pub fn leave_out(mut snapshot: Snapshot, gaps: &[Gap]) -> Snapshot {
         snapshot.boxes[index].text = snapshot.strings.len() as u32;
         snapshot.strings.push(joined);
     }
-    snapshot
+    for (index, it) in all.iter().enumerate() {
+        places[index] = places[index].or(places[it.parent as usize]);
+    }
+    for fact in reading.facts.values_mut().flatten() {
+        fact.place = places[fact.place as usize].unwrap_or(0);
+    }
+    reading
 }
 
 /// Says what a browser's gaps leave out of a comparison.

@@ -3,7 +3,8 @@
 use std::{path::PathBuf, time::Duration};
 
 use layout_diff::Tolerance;
-use webtest_format::{Environment, Test};
+use webtest_checks::pixels::Fuzziness;
+use webtest_format::{Check, Environment, Test};
 
 use crate::{
     Error, Pref, Remote,
@@ -32,7 +33,10 @@ pub struct BrowserOptions {
 pub struct ReplayOptions {
     /// A user stylesheet for every frame.
     pub inject_css: Option<String>,
+    /// Those that decide the verdict.
+    pub checks: Vec<Check>,
     pub tolerance: Tolerance,
+    pub fuzziness: Fuzziness,
     /// Selectors to ignore besides the test's own.
     pub ignore: Vec<String>,
     /// The engine whose baseline to compare with, if not the browser's own.
@@ -45,7 +49,9 @@ impl Default for ReplayOptions {
     fn default() -> Self {
         Self {
             inject_css: None,
+            checks: vec![Check::Layout],
             tolerance: Tolerance::default(),
+            fuzziness: Fuzziness::default(),
             ignore: Vec::new(),
             baseline: None,
             timeout: Duration::from_secs(60),

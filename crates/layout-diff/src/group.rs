@@ -19,13 +19,13 @@ pub struct Group {
     pub tests: Vec<usize>,
 }
 
-/// Groups tests by cause, largest group first. Every test with a cause is in exactly one group, which
-/// may hold it alone.
-pub fn group<'a>(tests: impl IntoIterator<Item = &'a [Cause]>) -> Vec<Group> {
+/// Groups tests by the [labels](Cause::label) of their causes, largest group first. Every test with a label
+/// is in exactly one group, which may hold it alone.
+pub fn group(tests: impl IntoIterator<Item = Vec<String>>) -> Vec<Group> {
     let mut candidates = BTreeMap::<String, (usize, BTreeSet<usize>)>::new();
-    for (test, causes) in tests.into_iter().enumerate() {
-        for (rank, cause) in causes.iter().take(CAUSES_PER_TEST).enumerate() {
-            let (best_rank, members) = candidates.entry(label(cause)).or_insert((rank, BTreeSet::new()));
+    for (test, labels) in tests.into_iter().enumerate() {
+        for (rank, label) in labels.into_iter().take(CAUSES_PER_TEST).enumerate() {
+            let (best_rank, members) = candidates.entry(label).or_insert((rank, BTreeSet::new()));
             *best_rank = rank.min(*best_rank);
             members.insert(test);
         }
@@ -48,15 +48,18 @@ pub fn group<'a>(tests: impl IntoIterator<Item = &'a [Cause]>) -> Vec<Group> {
     groups
 }
 
-fn label(cause: &Cause) -> String {
-    let what = match (cause.styles.first(), cause.kind, &cause.before, &cause.after) {
-        (Some(style), ..) => &format!("`{}`", style.property),
-        (None, CauseKind::Resized, Some(before), Some(after)) => {
-            let wider = (after.rect.width - before.rect.width).abs();
-            let taller = (after.rect.height - before.rect.height).abs();
-            if wider > taller { "width" } else { "height" }
-        }
-        (None, kind, ..) => kind.phrase(),
-    };
-    format!("`{}` {what}", cause.tag)
+impl Cause {
+    /// A few words that are the same for the same cause on another page.
+    pub fn label(&self) -> String {
+        let what = match (self.styles.first(), self.kind, &self.before, &self.after) {
+            (Some(style), ..) => &format!("`{}`", style.property),
+            (None, CauseKind::Resized, Some(before), Some(after)) => {
+                let wider = (after.rect.width - before.rect.width).abs();
+                let taller = (after.rect.height - before.rect.height).abs();
+                if wider > taller { "width" } else { "height" }
+            }
+            (None, kind, ..) => kind.phrase(),
+        };
+        format!("`{}` {what}", self.tag)
+    }
 }

@@ -3,13 +3,14 @@
 use std::{path::PathBuf, time::Duration};
 
 use layout_diff::Tolerance;
+use webtest_checks::pixels::Fuzziness;
 use webtest_engine::{BrowserOptions, Pref, ReplayOptions};
 
 use crate::{
     exit::Failure,
     files,
     remote::RemoteArgs,
-    suite::manifest::{Distance, Seconds},
+    suite::manifest::{Checks, Distance, Seconds},
 };
 
 /// Which browser to start, and how.
@@ -73,6 +74,12 @@ impl LaunchArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Replay")]
 pub struct ReplayArgs {
+    /// What decides the verdict: any of layout, markup, console, css, pixels and media, or all
+    #[arg(long, value_name = "LIST", default_value = "layout")]
+    check: Checks,
+    /// For pixels, how far a channel may differ and how many pixels may, as in a reftest
+    #[arg(long, value_name = "DIFFERENCE;PIXELS", default_value_t)]
+    fuzzy: Fuzziness,
     /// How far a box may stray, in CSS pixels; with 0 any difference fails
     #[arg(long, value_name = "PIXELS", default_value_t = Distance(Tolerance::default().distance))]
     tolerance: Distance,
@@ -94,6 +101,8 @@ impl ReplayArgs {
     pub fn options(&self) -> Result<ReplayOptions, Failure> {
         Ok(ReplayOptions {
             inject_css: self.inject_css.as_deref().map(files::read_text).transpose()?,
+            checks: self.check.0.clone(),
+            fuzziness: self.fuzzy,
             tolerance: Tolerance { distance: self.tolerance.0, boxes: self.tolerance_boxes },
             ignore: self.ignore.clone(),
             baseline: None,

@@ -8,9 +8,14 @@ use webtest_format::{Rect, Str};
 pub const ELEMENT_NODE: u32 = 1;
 pub const TEXT_NODE: u32 = 3;
 pub const DOCUMENT_NODE: u32 = 9;
+pub const FRAGMENT_NODE: u32 = 11;
+
+/// What [`remember`] keeps for a node: this bit, and below it a slotted element's position.
+pub const IGNORED: u32 = 1 << 31;
 
 #[wasm_bindgen(js_namespace = dom)]
 extern "C" {
+    #[derive(Clone)]
     pub type Node;
     pub type Style;
     type List;
@@ -76,6 +81,14 @@ pub fn assigned(slot: &Node) -> Vec<Node> {
 /// `None` if the selector is not valid.
 pub fn select(root: &Node, selector: &str) -> Option<Vec<Node>> {
     query_all(root, selector).ok().map(|list| nodes(&list))
+}
+
+pub fn count(root: &Node, selector: &str) -> usize {
+    query_all(root, selector).map_or(0, |list| node_count(&list) as usize)
+}
+
+pub fn is_ignored(node: &Node) -> bool {
+    recall(node) & IGNORED != 0
 }
 
 /// Appends the rectangles of an element or a text node, moved by `origin`.

@@ -1,9 +1,10 @@
-//! Reads a page's boxes from inside the page.
+//! Reads a page's boxes, and the facts of the other checks, from inside the page.
 //!
 //! It runs as a content script in Firefox and as a plain script under WebDriver, so it reaches the
 //! page only through [`dom`].
 
 mod dom;
+mod facts;
 mod names;
 mod styles;
 mod walk;

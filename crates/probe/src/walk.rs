@@ -5,13 +5,11 @@ use webtest_format::{DOCUMENT, Flags, LayoutBox, Rect, Size, Str, TEXT, WebFont}
 use webtest_protocol::{FrameSlot, ProbeRequest, Reading};
 
 use crate::{
-    dom::{self, Node},
+    dom::{self, IGNORED, Node},
+    facts,
     names::Census,
     styles::{Contents, Styles},
 };
-
-/// What [`dom::remember`] keeps for a node: this bit, and below it a slotted element's position.
-const IGNORED: u32 = 1 << 31;
 
 /// The elements that need more than their boxes read.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,6 +68,8 @@ struct Walk<'a> {
     /// The scope of each box.
     scope_of: Vec<usize>,
     text_tag: Str,
+    /// The node of each scope.
+    roots: Vec<Node>,
 }
 
 pub fn read(request: &ProbeRequest) -> Result<Reading, String> {
@@ -83,6 +83,7 @@ pub fn read(request: &ProbeRequest) -> Result<Reading, String> {
         scopes: Vec::new(),
         scope_of: Vec::new(),
         text_tag: dom::intern(TEXT),
+        roots: Vec::new(),
     };
     let mut levels = vec![walk.enter_document(&document, 0, None)?];
     while let Some(level) = levels.last_mut() {
@@ -108,7 +109,10 @@ pub fn read(request: &ProbeRequest) -> Result<Reading, String> {
         };
         levels.extend(deeper);
     }
-    Ok(walk.finish())
+    let roots = std::mem::take(&mut walk.roots);
+    let mut reading = walk.finish();
+    facts::collect(request, &roots, &mut reading);
+    Ok(reading)
 }
 
 impl Children {
@@ -166,6 +170,7 @@ impl Walk<'_> {
         let tag = dom::intern(DOCUMENT);
         let index =
             self.push(LayoutBox { parent, dom_parent: parent, tag, rect, ..LayoutBox::default() }, scope);
+        self.place(document, index);
         let (contents, children) = (Contents::default(), Children::of(document));
         Ok(Level { index, element: None, contents, children, scope, dom_parent: index, in_shadow: false })
     }
@@ -184,6 +189,7 @@ impl Walk<'_> {
         }
         let census = if self.request.quick { Census::default() } else { Census::take(root) };
         self.scopes.push(Scope { host, origin, census });
+        self.roots.push(root.clone());
         Ok(self.scopes.len() - 1)
     }
 
@@ -191,6 +197,12 @@ impl Walk<'_> {
         self.scope_of.push(scope);
         self.reading.snapshot.boxes.push(it);
         self.scope_of.len() as u32 - 1
+    }
+
+    fn place(&self, node: &Node, index: u32) {
+        if !self.request.checks.is_empty() {
+            facts::set_place(node, index);
+        }
     }
 
     /// A child of `level` with its geometry filled in.
@@ -232,12 +244,13 @@ impl Walk<'_> {
         }
         level.contents.boxes |= !boxless;
         (it.id, it.class) = (dom::id(&element), dom::class(&element));
-        it.flags.set(Flags::IGNORED, !self.request.ignore.is_empty() && dom::recall(&element) & IGNORED != 0);
+        it.flags.set(Flags::IGNORED, !self.request.ignore.is_empty() && dom::is_ignored(&element));
         it.flags.set(Flags::BROKEN_IMAGE, role == Role::Image && dom::is_broken_image(&element));
         if role == Role::Control && !boxless {
             it.text = dom::shown_value(&element, tag);
         }
         let index = self.push(it, level.scope);
+        self.place(&element, index);
 
         let mut inner = Level {
             index,

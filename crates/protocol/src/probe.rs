@@ -1,24 +1,28 @@
 //! What the probe is asked, what it answers, and how the answers of frames become one snapshot.
 
 use serde::{Deserialize, Serialize};
-use webtest_format::{DECIDING_PROPERTIES, LayoutBox, Rect, Snapshot, all_properties};
+use webtest_format::{Check, DECIDING_PROPERTIES, Fact, Facts, LayoutBox, Rect, Snapshot, all_properties};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProbeRequest {
     pub properties: Vec<String>,
     /// Whether to read only what a verdict needs, and not what explains or names a box.
     pub quick: bool,
     pub ignore: Vec<String>,
+    /// The checks whose facts to collect.
+    pub checks: Vec<Check>,
+    /// For `css`, the URL and source of each linked stylesheet.
+    pub sheets: Vec<(String, String)>,
 }
 
 impl ProbeRequest {
     pub fn full(ignore: &[String]) -> Self {
-        Self { properties: all_properties(), quick: false, ignore: ignore.to_vec() }
+        Self { properties: all_properties(), ignore: ignore.to_vec(), ..Self::default() }
     }
 
     pub fn quick(ignore: &[String]) -> Self {
         let properties = DECIDING_PROPERTIES.iter().map(|&name| name.into()).collect();
-        Self { properties, quick: true, ignore: ignore.to_vec() }
+        Self { properties, quick: true, ignore: ignore.to_vec(), ..Self::default() }
     }
 
     pub fn encode(&self) -> Vec<u8> {
@@ -36,6 +40,9 @@ pub struct Reading {
     pub snapshot: Snapshot,
     /// The frames that the probe could not enter, in document order.
     pub frames: Vec<FrameSlot>,
+    pub facts: Facts,
+    /// Whether a player is still decoding, so that the facts are about to change.
+    pub loading: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -56,13 +63,27 @@ impl Reading {
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {
         postcard::from_bytes(bytes).ok().filter(|it: &Self| {
-            it.snapshot.is_sound()
-                && it.frames.iter().all(|slot| (slot.index as usize) < it.snapshot.boxes.len())
+            let places = it.facts.values().flatten().map(|fact| fact.place);
+            let mut indexes = it.frames.iter().map(|slot| slot.index).chain(places);
+            it.snapshot.is_sound() && indexes.all(|index| (index as usize) < it.snapshot.boxes.len())
         })
+    }
+
+    pub fn facts_of(&self, check: Check) -> &[Fact] {
+        self.facts.get(&check).map_or(&[], Vec::as_slice)
     }
 
     /// Fills one of the slots. This moves the boxes behind it, so fill the last slot first.
     pub fn graft(&mut self, slot: FrameSlot, frame: Self) {
+        let (at, count) = (slot.index + 1, frame.snapshot.boxes.len() as u32);
+        for later in self.facts.values_mut().flatten().filter(|fact| fact.place >= at) {
+            later.place += count;
+        }
+        for (check, facts) in frame.facts {
+            let moved = facts.into_iter().map(|fact| Fact { place: fact.place + at, ..fact });
+            self.facts.entry(check).or_default().extend(moved);
+        }
+        self.loading |= frame.loading;
         slot.graft(&mut self.snapshot, frame.snapshot);
     }
 }

@@ -2,9 +2,9 @@
 
 use std::{fmt, path::PathBuf, str::FromStr};
 
-use layout_diff::Cause;
+use layout_diff::{Cause, Group, Scope};
 use serde::{Deserialize, Serialize};
-use webtest_format::{Browser, Kind, Screenshot, Source};
+use webtest_format::{Browser, Check, Kind, Rect, Screenshot, Source};
 
 /// The version of the result file that this release writes.
 pub const RESULTS_VERSION: u32 = 1;
@@ -27,6 +27,17 @@ pub struct Run {
 impl Run {
     pub fn count(&self, verdict: Verdict) -> usize {
         self.tests.iter().filter(|test| test.verdict == verdict).count()
+    }
+
+    /// The causes and findings that several failed tests share, largest group first.
+    pub fn shared_causes(&self) -> Vec<Group> {
+        let labels = |test: &TestResult| match test.verdict {
+            Verdict::Fail => test.labels(),
+            _ => Vec::new(),
+        };
+        let mut groups = layout_diff::group(self.tests.iter().map(labels));
+        groups.retain(|group| group.tests.len() > 1);
+        groups
     }
 
     /// How many of the planned tests have no result.
@@ -114,7 +125,7 @@ pub struct TestResult {
     /// The selectors that were ignored.
     pub ignored: Vec<String>,
     pub requests: Requests,
-    /// Each snapshot that was reached, in order. `causes` and the screenshots are of the first that failed.
+    /// Each snapshot that was reached, in order. `causes`, `findings` and the screenshots are of the first that failed.
     #[serde(default)]
     pub snapshots: Vec<SnapshotResult>,
     /// Against another engine's baseline, the share of boxes that agree, from 0 to 1.
@@ -124,6 +135,15 @@ pub struct TestResult {
     pub causes: Vec<Cause>,
     /// Changes that nobody can see. They do not fail the test.
     pub invisible: Vec<Cause>,
+    /// The checks that decided the verdict.
+    #[serde(default)]
+    pub checks: Vec<Check>,
+    /// What those beside `layout` found.
+    #[serde(default)]
+    pub findings: Vec<Finding>,
+    /// New errors in the console, where that is not a check. They may explain a failure, and do not cause one.
+    #[serde(default)]
+    pub hints: Vec<Finding>,
     /// What else a reader should know, a sentence each.
     pub notes: Vec<String>,
     pub attempts: u32,
@@ -136,6 +156,43 @@ pub struct TestResult {
     /// The folder that holds its screenshots and logs, if any were saved.
     #[serde(default)]
     pub artifacts: Option<PathBuf>,
+}
+
+impl TestResult {
+    /// Each difference that fails the test, the layout's first.
+    pub fn sentences(&self) -> impl Iterator<Item = &str> {
+        let causes = self.causes.iter().map(|it| it.sentence.as_str());
+        causes.chain(self.findings.iter().map(|it| it.sentence.as_str()))
+    }
+
+    /// What the test is grouped by, the best explanation first: what the engine dropped or the page threw says
+    /// more than which box then moved.
+    fn labels(&self) -> Vec<String> {
+        let leading =
+            self.findings.chunk_by(|a, b| a.check == b.check).map(|it| &it[0]).chain(self.hints.first());
+        let (reasons, effects): (Vec<_>, _) =
+            leading.partition(|it| matches!(it.check, Check::Css | Check::Console));
+        let [reasons, effects] = [reasons, effects].map(|all| all.into_iter().map(|it| it.label.clone()));
+        reasons.chain(self.causes.iter().map(Cause::label)).chain(effects).collect()
+    }
+}
+
+/// A difference that a check beside `layout` found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub check: Check,
+    /// One plain sentence. Text from the page stands between backticks.
+    pub sentence: String,
+    /// A few words that are the same for the same difference on another page.
+    pub label: String,
+    /// The element that it is about or lies in, if any, and the frames and shadow roots that lead there.
+    pub selector: Option<String>,
+    pub within: Vec<Scope>,
+    /// Where it is on each side's page, if it can be seen.
+    pub before: Option<Rect>,
+    pub after: Option<Rect>,
+    /// The particulars as lines of a diff: `-` starts one of the baseline, `+` a new one, and a space one of both.
+    pub lines: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -170,7 +227,7 @@ pub struct InexactRequest {
     pub answered_by: Option<(String, Kind)>,
 }
 
-/// The page as the baseline has it, and as it is now. Only a test whose boxes differ has these.
+/// The page as the baseline has it, and as it is now. Only a test that differs has these.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Screenshots {
     pub before: Screenshot,

@@ -1,7 +1,7 @@
 //! A test's result as Markdown, to paste into a bug tracker.
 
-use layout_diff::{BoxState, Cause};
-use webtest_results::TestResult;
+use layout_diff::{BoxState, Cause, Scope};
+use webtest_results::{Finding, TestResult};
 
 use crate::words;
 
@@ -18,6 +18,8 @@ pub fn bug_report(test: &TestResult) -> String {
         ("Browser", test.browser.as_ref().map(|it| text(&words::browser(it)))),
         ("Baseline", test.baseline.as_ref().map(|it| text(&words::baseline(it)))),
         ("Boxes", Some(format!("{}, of which {} masked", words::number(test.boxes), test.unstable))),
+        ("Checks", words::checks(test)),
+        ("Agreement", test.agreement.map(words::agreement)),
         ("Requests", Some(words::requests(&test.requests))),
         ("Message", test.message.as_deref().map(sentence)),
     ];
@@ -25,7 +27,18 @@ pub fn bug_report(test: &TestResult) -> String {
 
     let missing = test.requests.inexact.iter().filter(|request| request.answered_by.is_none());
     let missing = missing.map(|request| code(&format!("{} {}", request.method, request.url)));
+    let snapshots = test.snapshots.iter().filter(|_| test.snapshots.len() > 1);
+    let snapshots = snapshots
+        .map(|it| format!("{}: {}", code(&it.name), it.failure.as_deref().map_or("passed".into(), sentence)));
+    lines.extend(section("Snapshots", snapshots));
     lines.extend(section("What changed", test.causes.iter().map(cause)));
+    for findings in test.findings.chunk_by(|a, b| a.check == b.check) {
+        lines.extend(section(
+            &format!("What the {} check found", findings[0].check),
+            findings.iter().map(finding),
+        ));
+    }
+    lines.extend(section("New errors in the console", test.hints.iter().map(finding)));
     lines.extend(section("Missing requests", missing));
     lines.extend(section("Ignored", test.ignored.iter().map(|selector| code(selector))));
     lines.extend(section("Notes", test.notes.iter().map(|note| sentence(note))));
@@ -41,12 +54,21 @@ fn section(title: &str, mut items: impl Iterator<Item = String>) -> Option<Strin
     (!list.is_empty()).then(|| format!("\n### {title}\n{list}{rest}"))
 }
 
+fn element(within: &[Scope], selector: &str) -> String {
+    let scopes = words::scopes(within).map(|(what, selector)| format!("{what} {} › ", code(selector)));
+    format!("Element: {}{}", String::from_iter(scopes), code(selector))
+}
+
+fn finding(finding: &Finding) -> String {
+    let element = finding.selector.as_ref().map(|selector| element(&finding.within, selector));
+    let lines = finding.lines.iter().take(LISTED).map(|line| code(line));
+    Vec::from_iter([sentence(&finding.sentence)].into_iter().chain(element).chain(lines)).join("\n  - ")
+}
+
 fn cause(cause: &Cause) -> String {
-    let scopes: String =
-        words::scopes(cause).map(|(what, selector)| format!("{what} {} › ", code(selector))).collect();
     let mut lines = vec![
         sentence(&cause.sentence),
-        format!("Element: {scopes}{}", code(&cause.selector)),
+        element(&cause.within, &cause.selector),
         format!("Box: {} → {}", place(cause.before.as_ref()), place(cause.after.as_ref())),
     ];
     let styles = cause.styles.iter().take(LISTED);

@@ -1,8 +1,8 @@
 //! Wording that the UI and the bug report share.
 
-use layout_diff::{Cause, Scope};
-use webtest_format::{Browser, Source};
-use webtest_results::{BaselineUsed, Requests, Verdict};
+use layout_diff::Scope;
+use webtest_format::{Browser, Check, Source};
+use webtest_results::{BaselineUsed, Requests, TestResult, Verdict};
 
 pub fn verdict(verdict: Verdict) -> &'static str {
     match verdict {
@@ -54,9 +54,20 @@ pub fn requests(Requests { exact, approximate, missing, .. }: &Requests) -> Stri
     format!("{} exact, {} approximate, {} missing", number(*exact), number(*approximate), number(*missing))
 }
 
+/// The checks that decided, unless that was `layout` alone.
+pub fn checks(test: &TestResult) -> Option<String> {
+    let names = Vec::from_iter(test.checks.iter().map(|check| check.name()));
+    test.checks.iter().any(|&check| check != Check::Layout).then(|| names.join(", "))
+}
+
+/// Rounded down, so that only all boxes make 100%.
+pub fn agreement(share: f64) -> String {
+    format!("{:.1}% of boxes", (share * 1000.0).floor() / 10.0)
+}
+
 /// The frames and shadow roots around a cause, outermost first, as what each is and its selector.
-pub fn scopes(cause: &Cause) -> impl Iterator<Item = (&'static str, &str)> {
-    cause.within.iter().map(|scope| match scope {
+pub fn scopes(within: &[Scope]) -> impl Iterator<Item = (&'static str, &str)> {
+    within.iter().map(|scope| match scope {
         Scope::Frame(selector) => ("frame", selector.as_str()),
         Scope::Shadow(selector) => ("shadow root of", selector.as_str()),
     })

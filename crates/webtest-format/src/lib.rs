@@ -37,6 +37,7 @@
 
 mod archive;
 mod environment;
+mod facts;
 mod journal;
 mod properties;
 mod redact;
@@ -49,6 +50,7 @@ mod traffic;
 
 pub use archive::*;
 pub use environment::*;
+pub use facts::*;
 pub use journal::*;
 pub use properties::*;
 pub use screenshot::*;

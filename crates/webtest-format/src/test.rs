@@ -1,5 +1,7 @@
 //! The index of an archive, stored as `test.json`.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Digest, Environment, Exchange, Journal, Step, Storage};
@@ -113,6 +115,9 @@ pub struct StoredSnapshot {
     pub screenshot: Vec<Tile>,
     /// The system fonts that drew the text. Empty if the recorder could not tell.
     pub fonts: Vec<FontUse>,
+    /// The [facts](crate::Archive::facts) of each [`Check`](crate::Check), by its name. A live baseline has none.
+    #[serde(default)]
+    pub facts: BTreeMap<String, Digest>,
 }
 
 /// A strip of a screenshot. It starts at the page's left edge and has one pixel for each CSS pixel.
@@ -164,7 +169,9 @@ impl Test {
             [exchange.request.body, exchange.response.as_ref().and_then(|response| response.body)]
         });
         let snapshots = self.baselines.iter().flat_map(|baseline| &baseline.snapshots);
-        let measures = snapshots.flat_map(|it| it.screenshot.iter().map(|tile| tile.image).chain([it.boxes]));
+        let measures = snapshots.flat_map(|it| {
+            it.screenshot.iter().map(|tile| tile.image).chain([it.boxes]).chain(it.facts.values().copied())
+        });
         bodies.flatten().chain(measures)
     }
 }

@@ -68,9 +68,8 @@ impl Engine for WebDriver {
     async fn probe(&mut self, request: ProbeRequest) -> Result<Reading, Error> {
         self.stage = "it had settled, and its boxes were being read";
         let reading = self.read_frame(&json!(BASE64_STANDARD.encode(request.encode())), 0).await?;
-        let mut reading = reading.ok_or_else(|| Error::Browser("the browser shows an error page".into()))?;
-        reading.snapshot = gaps::leave_out(reading.snapshot, &self.identity.gaps);
-        Ok(reading)
+        let reading = reading.ok_or_else(|| Error::Browser("the browser shows an error page".into()))?;
+        Ok(gaps::leave_out_of(reading, &self.identity.gaps))
     }
 
     async fn capture(&mut self, page: Size, top: u32) -> Result<Strip, Error> {

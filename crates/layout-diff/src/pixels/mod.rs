@@ -1,11 +1,13 @@
 //! A pixel diff that overlooks anti-aliasing. It holds one strip of each screenshot at a time.
 
+mod exact;
 mod image;
 
 use std::collections::BTreeMap;
 
 use webtest_format::{Rect, Screenshot, Strip};
 
+pub use exact::ExactDiff;
 pub(crate) use image::Image;
 pub use image::PixelError;
 

@@ -1,4 +1,4 @@
-use layout_diff::{Group, Scope, group, selector};
+use layout_diff::{Cause, Group, Scope, group, selector};
 use webtest_format::{Flags, Snapshot};
 
 use crate::diff;
@@ -30,7 +30,7 @@ fn failures_that_share_a_cause_form_a_group() {
     let grown = |name| diff(&page([tile(name, 40.0)]), &page([tile(name, 60.0)])).causes;
     let tests = [grown("img"), grown("textarea#a"), vec![], grown("textarea.b")];
     assert_eq!(
-        group(tests.iter().map(Vec::as_slice)),
+        group(tests.iter().map(|causes| causes.iter().map(Cause::label).collect())),
         [
             Group { label: "`textarea` height".to_owned(), tests: vec![1, 3] },
             Group { label: "`img` height".to_owned(), tests: vec![0] },

@@ -6,7 +6,7 @@ use indicatif::HumanBytes;
 use serde::Serialize;
 use webtest_format::{
     Archive, ArchiveError, Baseline, Browser, Digest, Ending, Environment, Exchange, Flags, Kind, Rules,
-    Size, Source,
+    Size, Source, Step,
 };
 
 use crate::{
@@ -52,6 +52,7 @@ struct Contents<'a> {
     sha256: Digest,
     environment: &'a Environment,
     rules: &'a Rules,
+    steps: &'a [Step],
     secrets_replaced: Option<u32>,
     cookies: usize,
     storage_origins: Vec<&'a str>,
@@ -68,6 +69,8 @@ struct Layout<'a> {
     page: Size,
     boxes: usize,
     unstable: usize,
+    /// Those beside `layout` that it has data for.
+    checks: Vec<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -97,6 +100,7 @@ impl<'a> Contents<'a> {
             sha256: Digest::of(file),
             environment: &test.environment,
             rules: &test.rules,
+            steps: &test.steps,
             secrets_replaced: test.secrets_replaced,
             cookies: test.storage.cookies.len(),
             storage_origins: test.storage.origins.iter().map(|it| it.origin.as_str()).collect(),
@@ -118,6 +122,7 @@ impl<'a> Contents<'a> {
         row("Environment", format!("{viewport} at {pixel_ratio}x, {scheme}, {locale}, {time_zone}"));
         self.rules.ignore.iter().for_each(|selector| row("Ignores", selector));
         self.rules.wait_for.iter().for_each(|selector| row("Waits for", selector));
+        self.steps.iter().for_each(|step| row("Step", &step.action));
         let origins = count(self.storage_origins.len(), "origin");
         row("Storage", format!("{}, site data of {origins}", count(self.cookies, "cookie")));
         row(
@@ -157,6 +162,7 @@ impl<'a> Layout<'a> {
                 page: snapshot.page,
                 boxes: snapshot.boxes.len(),
                 unstable: snapshot.boxes.iter().filter(|it| it.flags.has(Flags::UNSTABLE)).count(),
+                checks: stored.facts.keys().map(String::as_str).collect(),
             })
         })
     }
@@ -170,7 +176,8 @@ impl Display for Layout<'_> {
         write!(
             f,
             " in {engine} {version} on {platform}, at {snapshot}: {page} px, {boxes}, {unstable} unstable"
-        )
+        )?;
+        if self.checks.is_empty() { Ok(()) } else { write!(f, "; also {}", self.checks.join(", ")) }
     }
 }
 

@@ -74,14 +74,13 @@ impl View {
     }
 
     fn shared_causes(&self, run: &Run) {
-        let failed: Vec<_> = run.tests.iter().filter(|test| test.verdict == Verdict::Fail).collect();
-        let mut groups = layout_diff::group(failed.iter().map(|test| &test.causes[..]));
-        groups.retain(|group| group.tests.len() > 1);
+        let groups = run.shared_causes();
         if !groups.is_empty() {
             self.say(format!("\n{}", style("Shared causes").bold()));
         }
         for group in groups {
-            let names: Vec<_> = group.tests.iter().take(EXAMPLES).map(|&test| &*failed[test].name).collect();
+            let names: Vec<_> =
+                group.tests.iter().take(EXAMPLES).map(|&test| &*run.tests[test].name).collect();
             let more = if group.tests.len() > EXAMPLES { ", …" } else { "" };
             self.detail(format!("{} pages: {} ({}{more})", group.tests.len(), group.label, names.join(", ")));
         }

@@ -46,7 +46,7 @@ impl Case {
 
     /// The options of the run, with the entry's own in their place.
     pub fn options(&self, run: &ReplayOptions) -> ReplayOptions {
-        let Entry { tolerance, timeout, ignore, .. } = &self.entry;
+        let Entry { tolerance, timeout, ignore, checks, fuzzy, .. } = &self.entry;
         ReplayOptions {
             tolerance: Tolerance {
                 distance: tolerance.distance.map_or(run.tolerance.distance, |distance| distance.0),
@@ -54,6 +54,8 @@ impl Case {
             },
             timeout: timeout.map_or(run.timeout, Duration::from),
             ignore: [&run.ignore[..], ignore].concat(),
+            checks: checks.as_ref().map_or(&run.checks, |checks| &checks.0).clone(),
+            fuzziness: fuzzy.map_or(run.fuzziness, |fuzzy| fuzzy.0),
             ..run.clone()
         }
     }

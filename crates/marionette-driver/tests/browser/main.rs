@@ -1,6 +1,7 @@
 //! The `webtest` command in real browsers. `scripts/test` installs them; a missing one fails the tests.
 
 mod basics;
+mod checks;
 mod elsewhere;
 mod environment;
 mod extension;

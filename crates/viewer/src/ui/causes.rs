@@ -1,18 +1,43 @@
-//! A test's ranked causes. The chosen one opens to show its box model and styles.
+//! A test's ranked causes and findings. The chosen one opens to show its box model and styles, or its diff.
 
 use std::rc::Rc;
 
-use layout_diff::{BoxState, Cause};
+use layout_diff::{BoxState, Cause, Scope};
 use sycamore::{prelude::*, web::tags::*};
-use webtest_results::TestResult;
+use webtest_format::Rect;
+use webtest_results::{Finding, TestResult};
 
 use super::{dom, route::Router, widgets::*};
 use crate::words;
 
+/// One item of the list.
+#[derive(Clone)]
+pub enum Change {
+    Cause(Box<Cause>),
+    Finding(Finding),
+}
+
+impl Change {
+    fn sentence(&self) -> &str {
+        match self {
+            Self::Cause(cause) => &cause.sentence,
+            Self::Finding(finding) => &finding.sentence,
+        }
+    }
+
+    /// Where it is in the baseline, and now.
+    pub fn rects(&self) -> [Option<Rect>; 2] {
+        match self {
+            Self::Cause(cause) => [&cause.before, &cause.after].map(|it| it.as_ref().map(|it| it.rect)),
+            Self::Finding(finding) => [finding.before, finding.after],
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Causes {
-    /// The visible causes, then the invisible ones.
-    all: Signal<Rc<[Cause]>>,
+    /// The visible causes and the findings, then the invisible causes.
+    all: Signal<Rc<[Change]>>,
     pub visible: usize,
     pub chosen: ReadSignal<Option<usize>>,
     /// Fires on every choice, even of the cause that was already chosen.
@@ -22,8 +47,11 @@ pub struct Causes {
 
 impl Causes {
     pub fn new(test: &TestResult, router: Router) -> Self {
-        let all: Rc<[Cause]> = test.causes.iter().chain(&test.invisible).cloned().collect();
-        let (total, visible) = (all.len(), test.causes.len());
+        let [seen, unseen] =
+            [&test.causes, &test.invisible].map(|all| all.iter().map(|it| Change::Cause(it.clone().into())));
+        let all: Rc<[Change]> =
+            seen.chain(test.findings.iter().cloned().map(Change::Finding)).chain(unseen).collect();
+        let (total, visible) = (all.len(), test.sentences().count());
         let chosen = create_selector(move || {
             let asked = router.get().cause.parse().ok().filter(|number| (1..=total).contains(number));
             asked.map(|number| number - 1).or((visible > 0).then_some(0))
@@ -31,11 +59,11 @@ impl Causes {
         Self { all: create_signal(all), visible, chosen, choices: create_signal(()), router }
     }
 
-    pub fn all(self) -> Rc<[Cause]> {
+    pub fn all(self) -> Rc<[Change]> {
         self.all.get_clone_untracked()
     }
 
-    pub fn current(self) -> Option<Cause> {
+    pub fn current(self) -> Option<Change> {
         self.chosen.get().map(|at| self.all()[at].clone())
     }
 
@@ -90,16 +118,24 @@ impl Causes {
 
     fn item(self, at: usize) -> View {
         let open = create_selector(move || self.chosen.get() == Some(at));
+        let check = match &self.all()[at] {
+            Change::Finding(finding) => (span().class("tag").children(finding.check.name()), " ").into(),
+            Change::Cause(_) => View::new(),
+        };
         let label = (
             span().class("number").children(at + 1),
             " ",
-            span().children(sentence(&self.all()[at].sentence)),
+            span().children((check, sentence(self.all()[at].sentence()))),
         );
         let head = action(label, move || self.choose(at))
             .id(format!("cause-{at}"))
             .class("cause")
             .attr("aria-expanded", move || open.get().to_string());
-        (head, move || when(open.get(), || particulars(&self.all()[at]))).into()
+        let body = move || match &self.all()[at] {
+            Change::Cause(cause) => particulars(cause),
+            Change::Finding(finding) => evidence(finding),
+        };
+        (head, move || when(open.get(), body)).into()
     }
 }
 
@@ -107,11 +143,26 @@ fn show_in_list(at: usize) {
     dom::scroll_into_view(&format!("li:has(> #cause-{at})"));
 }
 
-fn particulars(cause: &Cause) -> View {
+/// The way to an element, unless the sentence tells it.
+fn element(within: &[Scope], selector: &str, sentence: &str) -> View {
     let scopes =
-        each(words::scopes(cause), |(what, selector)| View::from((what, " ", mono(selector), " › ")));
-    let named =
-        cause.within.is_empty() && words::spans(&cause.sentence).any(|it| it == (&cause.selector, true));
+        each(words::scopes(within), |(what, selector)| View::from((what, " ", mono(selector), " › ")));
+    let named = within.is_empty() && words::spans(sentence).any(|it| it == (selector, true));
+    when(!named, || p().class("selector").children((scopes, mono(selector))))
+}
+
+fn evidence(finding: &Finding) -> View {
+    let lines = each(&finding.lines, |line| match line.chars().next() {
+        Some('-') => View::from(del().class("before").children(line.clone())),
+        Some('+') => ins().class("after").children(line.clone()).into(),
+        _ => span().children(line.clone()).into(),
+    });
+    let element = each(&finding.selector, |it| element(&finding.within, it, &finding.sentence));
+    let diff = when(!finding.lines.is_empty(), || pre().class("diff").children(lines));
+    div().class("particulars").children((element, diff)).into()
+}
+
+fn particulars(cause: &Cause) -> View {
     let followers = when(cause.affected > 0, || {
         p().class("meta").children(format!(
             "In all, {} changed with it.",
@@ -120,7 +171,7 @@ fn particulars(cause: &Cause) -> View {
     });
     div()
         .class("particulars")
-        .children(when(!named, || p().class("selector").children((scopes, mono(&cause.selector)))))
+        .children(element(&cause.within, &cause.selector, &cause.sentence))
         .children((styles(cause), box_model(cause), followers))
         .into()
 }

@@ -19,8 +19,12 @@ const SHORTCUTS: [(&str, &str); 8] = [
 ];
 
 pub fn view(test: &TestResult) -> View {
-    let passed =
-        when(test.verdict == Verdict::Pass, || p().class("notice pass").children("No box changed visibly."));
+    let nothing = if words::checks(test).is_some() {
+        "No check found a difference."
+    } else {
+        "No box changed visibly."
+    };
+    let passed = when(test.verdict == Verdict::Pass, || p().class("notice pass").children(nothing));
     let notes = when(!test.notes.is_empty(), || {
         (
             h2().children("Notes"),
@@ -33,7 +37,30 @@ pub fn view(test: &TestResult) -> View {
         requests("missing", "The archive has no answer to these.", missing),
         requests("approximate", "A similar recorded request answered each of these.", approximate),
     );
-    (passed, notes, requests, about(test), shortcuts()).into()
+    let hints = when(!test.hints.is_empty(), || {
+        let items = each(&test.hints, |it| li().children(sentence(&it.sentence)));
+        (h2().children("New errors in the console"), ul().class("notes").children(items))
+    });
+    (passed, hints, notes, requests, about(test), shortcuts()).into()
+}
+
+/// How each of several snapshots fared.
+pub fn snapshots(test: &TestResult) -> View {
+    when(test.snapshots.len() > 1, || {
+        let shown = test.snapshots.iter().position(|it| it.failure.is_some());
+        let items = each(test.snapshots.iter().enumerate(), |(at, it)| {
+            let verdict = badge(if it.failure.is_some() { Verdict::Fail } else { Verdict::Pass });
+            let why = match &it.failure {
+                Some(_) if shown == Some(at) => span().class("tag").children("shown here").into(),
+                failure => each(failure, |it| p().class("meta").children(sentence(it))),
+            };
+            li().children((verdict, " ", mono(&it.name), " ", why))
+        });
+        (
+            h2().children(words::count(test.snapshots.len(), "snapshot", "snapshots")),
+            ol().class("snapshots").children(items),
+        )
+    })
 }
 
 fn about(test: &TestResult) -> View {
@@ -52,9 +79,11 @@ fn about(test: &TestResult) -> View {
     let phases = each(&test.phases, |(name, ms)| span().children(format!("{name} {} ms", ms.round())));
     let time = (duration(test.seconds), p().class("meta").children(phases));
     let asked = test.requests.exact + test.requests.approximate + test.requests.missing > 0;
-    let rows: [(_, Option<View>); 8] = [
+    let rows: [(_, Option<View>); _] = [
         ("Baseline", baseline),
         ("Ran in", test.browser.as_ref().map(|it| words::browser(it).into())),
+        ("Checks", words::checks(test).map(View::from)),
+        ("Agreement", test.agreement.map(|it| words::agreement(it).into())),
         ("Boxes", (test.boxes > 0).then(|| words::number(test.boxes).into())),
         ("Masked", test.baseline.is_some().then(|| masked.into())),
         ("Ignored", (!test.ignored.is_empty()).then_some(ignored)),

@@ -30,11 +30,7 @@ impl Index {
                 nth => format!("{}~{nth}", test.name),
             });
         let keys = keys.collect();
-        let failures =
-            run.tests.iter().map(|it| if it.verdict == Verdict::Fail { &it.causes[..] } else { &[] });
-        let mut groups = layout_diff::group(failures);
-        groups.retain(|group| group.tests.len() > 1);
-        Self { run, keys, groups }
+        Self { groups: run.shared_causes(), run, keys }
     }
 
     /// The test that a key opens. The only test of a run is always open.
@@ -61,6 +57,8 @@ fn mentions(test: &TestResult, word: &str) -> bool {
     let causes = test.causes.iter().flat_map(|cause| {
         [&cause.sentence, &cause.selector].into_iter().chain(cause.styles.iter().map(|style| &style.property))
     });
-    let mut texts = [&test.name, &test.url].into_iter().chain(&test.message).chain(causes);
+    let findings =
+        test.findings.iter().chain(&test.hints).flat_map(|it| it.selector.iter().chain([&it.sentence]));
+    let mut texts = [&test.name, &test.url].into_iter().chain(&test.message).chain(causes).chain(findings);
     texts.any(|text| text.to_lowercase().contains(word))
 }

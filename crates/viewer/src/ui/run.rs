@@ -147,19 +147,25 @@ fn results(index: Rc<Index>, router: Router, came_from: Option<usize>) -> View {
 
 fn row(index: &Index, router: Router, at: usize) -> View {
     let test = &index.run.tests[at];
-    let why = test.causes.first().map(|cause| &cause.sentence).or(test.message.as_ref());
+    let why = test.sentences().next().or(test.message.as_deref());
     let tags = [
-        (test.causes.len().saturating_sub(1), "more change", "more changes"),
+        (test.sentences().count().saturating_sub(1), "more change", "more changes"),
         (test.requests.missing, "missing request", "missing requests"),
         (test.unstable, "masked box", "masked boxes"),
     ];
     let tags = each(tags.into_iter().filter(|tag| tag.0 > 0), |(count, one, many)| {
         span().class("tag").children(words::count(count, one, many))
     });
+    let agreement = each(test.agreement, |it| span().class("tag").children(words::agreement(it) + " agree"));
     a().id(format!("row-{at}"))
         .href(router.href(&index.keys[at]))
         .children(badge(test.verdict))
-        .children(span().class("name").children((b().children(test.name.clone()), unverified(test), tags)))
+        .children(span().class("name").children((
+            b().children(test.name.clone()),
+            unverified(test),
+            agreement,
+            tags,
+        )))
         .children(span().class("meta").children(duration(test.seconds)))
         .children(each(why, |why| span().class("why").children(sentence(why))))
         .into()

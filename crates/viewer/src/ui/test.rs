@@ -48,7 +48,13 @@ pub fn view(app: &App, at: usize) -> View {
         .tabindex("-1")
         .on(events::keydown, dom::shortcuts(keys))
         .children(heading(app, at, only_viewed))
-        .children(div().class("findings").children((alone, message, causes.view(), facts::view(test))))
+        .children(div().class("findings").children((
+            alone,
+            message,
+            facts::snapshots(test),
+            causes.view(),
+            facts::view(test),
+        )))
         .children(stage)
         .into()
 }

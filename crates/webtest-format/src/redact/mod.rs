@@ -76,6 +76,8 @@ impl Archive {
                 .chain(families)
                 .for_each(|text| scrubber.scrub_string(text, Setting::Page));
             stored.boxes = self.add_blob(snapshot.encode());
+            // They hold parts and hashes of the page's text. The next replay collects them anew.
+            stored.facts.clear();
         }
         Ok(())
     }

@@ -34,7 +34,13 @@ pub fn baseline(source: Source, engine: &str, platform: &str) -> Baseline {
 pub fn archive(text: &str) -> Archive {
     let mut archive = Archive::new(Test { url: "https://a.test/".into(), ..Test::default() });
     let boxes = archive.add_blob(snapshot(text).encode());
-    let stored = StoredSnapshot { name: LOAD_SNAPSHOT.into(), boxes, screenshot: vec![], fonts: vec![] };
+    let stored = StoredSnapshot {
+        name: LOAD_SNAPSHOT.into(),
+        boxes,
+        screenshot: vec![],
+        fonts: vec![],
+        facts: [].into(),
+    };
     archive
         .test
         .set_baseline(Baseline { snapshots: vec![stored], ..baseline(Source::Live, "firefox", "linux") });

@@ -1,10 +1,12 @@
 //! The manifest: a JSON array that lists tests. This module does no I/O.
 
+mod checks;
 mod location;
 mod number;
 #[cfg(test)]
 mod tests;
 
+pub use checks::*;
 pub use location::*;
 pub use number::*;
 use serde::Deserialize;
@@ -47,6 +49,10 @@ pub struct Entry {
     pub timeout: Option<Seconds>,
     #[serde(default)]
     pub tolerance: EntryTolerance,
+    /// Takes the place of `--check`.
+    pub checks: Option<Checks>,
+    /// Takes the place of `--fuzzy`.
+    pub fuzzy: Option<Fuzzy>,
     /// Selectors of elements to leave out of the comparison.
     #[serde(default)]
     pub ignore: Vec<String>,

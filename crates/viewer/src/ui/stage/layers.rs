@@ -1,15 +1,14 @@
 //! What is drawn in a pane: strips of a screenshot, and the boxes of causes. Lengths are in pixels of
 //! the page, which the stylesheet scales.
 
-use layout_diff::{BoxState, Cause};
 use sycamore::{
     prelude::*,
     web::{events, tags::*},
 };
-use webtest_format::{Screenshot, Strip};
+use webtest_format::{Rect, Screenshot, Strip};
 
 use super::Stage;
-use crate::ui::{dom, widgets::*};
+use crate::ui::{causes::Change, dom, widgets::*};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Side {
@@ -25,11 +24,8 @@ impl Side {
         }
     }
 
-    pub fn of(self, cause: &Cause) -> Option<&BoxState> {
-        match self {
-            Self::Before => cause.before.as_ref(),
-            Self::After => cause.after.as_ref(),
-        }
+    fn of(self, change: &Change) -> Option<Rect> {
+        change.rects()[self as usize]
     }
 }
 
@@ -97,7 +93,7 @@ impl Stage {
 
     /// The box that a cause has on `side`, for drawing on the page of the side `on`.
     fn outline(self, at: usize, side: Side, on: Side, class: &str) -> View {
-        each(side.of(&self.causes.all()[at]), |&BoxState { rect, .. }| {
+        each(side.of(&self.causes.all()[at]), |rect| {
             let y = f64::from(rect.y) + if side == on { 0.0 } else { self.lift(on) - self.lift(side) };
             let place =
                 format!("--x: {}; --y: {y}; --width: {}; --height: {}", rect.x, rect.width, rect.height);

@@ -6,7 +6,7 @@ mod layers;
 mod toolbar;
 
 use gloo_timers::callback::Interval;
-use layout_diff::{Cause, CauseKind};
+use layout_diff::CauseKind;
 use sycamore::{
     prelude::*,
     web::{bind, tags::*},
@@ -14,7 +14,12 @@ use sycamore::{
 use webtest_format::{Rect, Size};
 use webtest_results::Screenshots;
 
-use super::{causes::Causes, dom, route::Router, widgets::*};
+use super::{
+    causes::{Causes, Change},
+    dom,
+    route::Router,
+    widgets::*,
+};
 use camera::Camera;
 use difference::Difference;
 use layers::Side;
@@ -104,8 +109,8 @@ pub fn view(screenshots: Screenshots, causes: Causes, router: Router) -> View {
 }
 
 /// The box of a cause before and after. If one side has none, the other stands for both.
-fn rects(cause: &Cause) -> Option<(Rect, Rect)> {
-    let [before, after] = [Side::Before, Side::After].map(|side| side.of(cause).map(|it| it.rect));
+fn rects(cause: &Change) -> Option<(Rect, Rect)> {
+    let [before, after] = cause.rects();
     before.or(after).zip(after.or(before))
 }
 
@@ -154,7 +159,8 @@ impl Stage {
         after.y -= self.shift.get() as f32;
         let mut rect = if far_apart { after } else { before.union(after) };
         // Of a box that grew and is too tall to see whole, the lower edge tells most.
-        if cause.kind == CauseKind::Resized && rect.height > sight && before.height != after.height {
+        let is_resized = matches!(&cause, Change::Cause(it) if it.kind == CauseKind::Resized);
+        if is_resized && rect.height > sight && before.height != after.height {
             rect = Rect { y: before.bottom().min(after.bottom()), height: 0.0, ..rect };
         }
         self.camera.reveal(rect);
