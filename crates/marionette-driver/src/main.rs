@@ -4,6 +4,7 @@
 //! [`runner`] judges them, and [`report`] tells the results.
 
 mod commands;
+mod device;
 mod exit;
 mod files;
 mod host;
@@ -23,6 +24,7 @@ use clap::{Parser, Subcommand};
 
 use crate::{
     commands::*,
+    device::agent,
     exit::{Failure, Status},
 };
 
@@ -68,6 +70,7 @@ commands! {
     Setup => setup,
     Extension => extension,
     Completions => completions,
+    Agent => agent,
 }
 
 fn main() -> ExitCode {

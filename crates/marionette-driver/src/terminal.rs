@@ -27,6 +27,15 @@ pub fn say(line: impl Display) {
     let _ = writeln!(io::stdout(), "{line}");
 }
 
+/// Prints a line on the standard error, in the place of a progress bar.
+pub fn note(message: impl Display) {
+    let mut errors = console::Term::stderr();
+    if errors.is_term() {
+        let _ = errors.clear_line();
+    }
+    let _ = writeln!(errors, "{}", escape(message));
+}
+
 pub fn error(message: impl Display) {
     let _ = writeln!(io::stderr(), "{} {}", style("error:").for_stderr().red().bold(), escape(message));
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use webtest_results::{Run, Shard};
 
 use crate::{
+    device::{DeviceArgs, Portable},
     exit::{Failure, Status},
     jobs::Jobs,
     options::{EngineArgs, JudgeArgs},
@@ -22,15 +23,13 @@ pub struct Args {
     /// Run only part I of N; `webtest merge` joins the results
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    #[command(flatten)]
-    jobs: Jobs,
     /// Exit with this status in place of 2; `git bisect run` skips a commit on 125
     #[arg(long, value_name = "STATUS", value_parser = clap::value_parser!(u8).range(1..))]
     error_status: Option<u8>,
     #[command(flatten)]
-    browser: EngineArgs,
+    runner: Portable<RunnerArgs>,
     #[command(flatten)]
-    judge: JudgeArgs,
+    device: DeviceArgs,
     #[command(flatten)]
     reports: ReportArgs,
     /// Save the screenshots and logs of each test that does not pass in this folder
@@ -38,6 +37,28 @@ pub struct Args {
     artifacts: Option<PathBuf>,
     #[command(flatten)]
     metrics: MetricsArgs,
+}
+
+/// The options that apply where the browser is. With `--ssh`, all of them go to the device.
+#[derive(clap::Args)]
+pub struct RunnerArgs {
+    #[command(flatten)]
+    pub jobs: Jobs,
+    #[command(flatten)]
+    browser: EngineArgs,
+    #[command(flatten)]
+    judge: JudgeArgs,
+}
+
+impl RunnerArgs {
+    pub fn runner(&self) -> Result<Runner, Failure> {
+        Ok(Runner {
+            browser: self.browser.options()?,
+            replay: self.judge.options()?,
+            retries: self.judge.retries,
+            against: self.judge.against.clone(),
+        })
+    }
 }
 
 pub async fn run(args: Args) -> Result<Status, Failure> {
@@ -50,12 +71,7 @@ pub async fn run(args: Args) -> Result<Status, Failure> {
 async fn run_suite(args: &Args) -> Result<Status, Failure> {
     let outputs = args.reports.paths().chain(args.metrics.outputs());
     report::protect(args.suite.sources().iter().map(Path::new).chain(args.metrics.inputs()), outputs)?;
-    let runner = Runner {
-        browser: args.browser.options()?,
-        replay: args.judge.options()?,
-        retries: args.judge.retries,
-        against: args.judge.against.clone(),
-    };
+    let runner = args.runner.parsed.runner()?;
     let mut cases = args.suite.cases().await?;
     if let Some(shard) = args.shard {
         suite::keep_shard(&mut cases, shard);
@@ -64,13 +80,20 @@ async fn run_suite(args: &Args) -> Result<Status, Failure> {
     let names: Vec<_> = cases.iter().map(|case| case.name.as_str()).collect();
     let artifacts = args.artifacts.as_deref().map(Artifacts::create).transpose()?;
     let mut metrics = args.metrics.begin(&runner, &cases)?;
+    let device = args.device.prepare(&args.runner, &cases).await?;
     let mut reports = Reports::begin(&args.reports, artifacts, plan, &names)?;
     let record = |event| {
         metrics.iter_mut().for_each(|metrics| metrics.record(&event));
         reports.record(event);
     };
-    runner.run(cases, &args.jobs, record).await;
-    let status = reports.end();
+    let ending = match device {
+        Some(device) => device.run(&cases, record).await,
+        None => {
+            runner.run(cases, &args.runner.parsed.jobs, record).await;
+            Ok(())
+        }
+    };
+    let status = reports.end().max(ending.map_or_else(Failure::report, |()| Status::Success));
     Ok(match metrics {
         Some(metrics) => status.max(metrics.measure().await.unwrap_or_else(Failure::report)),
         None => status,

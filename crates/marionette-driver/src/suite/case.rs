@@ -25,11 +25,13 @@ pub struct Case {
     /// Where the archive is, or why the argument or entry that should say so is of no use.
     pub location: Result<Location, Failure>,
     pub entry: Entry,
+    /// The entry as the manifest has it.
+    pub item: Option<Box<serde_json::value::RawValue>>,
 }
 
 impl Case {
     pub fn new(name: impl Into<String>, location: Result<Location, Failure>) -> Self {
-        Self { name: name.into(), position: 0, location, entry: Entry::default() }
+        Self { name: name.into(), position: 0, location, entry: Entry::default(), item: None }
     }
 
     /// Why the manifest rules the test out here.

@@ -95,7 +95,7 @@ fn of_item(manifest: &Location, number: usize, item: &RawValue) -> Case {
         Ok(Location::Remote(_)) => slashed(entry.path.split('?').next().unwrap_or_default()),
         _ => slashed(&entry.path),
     });
-    Case { entry, ..Case::new(name, location) }
+    Case { entry, item: Some(item.to_owned()), ..Case::new(name, location) }
 }
 
 /// A path as every platform's report spells it.

@@ -14,7 +14,7 @@ use webtest_results::Verdict::{self, *};
 use crate::support::{Bench, Site, page};
 
 /// Largest first, so that one job takes them in this order.
-const TESTS: [&str; 3] = ["1-before.webtest", "2-hangs.webtest", "3-after.webtest"];
+pub const TESTS: [&str; 3] = ["1-before.webtest", "2-hangs.webtest", "3-after.webtest"];
 const HANG: &str = "<script>if (!window.Notification) { console.log('spinning'); for (;;); }</script>";
 
 static ARCHIVES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
@@ -32,7 +32,7 @@ static ARCHIVES: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
 });
 
 /// A folder with the three tests, and a browser in which the second hangs until it is restarted.
-fn bench() -> Bench {
+pub fn bench() -> Bench {
     let bench = Bench::new();
     TESTS.iter().zip(&*ARCHIVES).for_each(|(name, archive)| bench.write(name, archive));
     let script = format!(
@@ -47,14 +47,14 @@ fn bench() -> Bench {
     bench
 }
 
-fn command(bench: &Bench, args: &str) -> Command {
+pub fn command(bench: &Bench, args: &str) -> Command {
     let mut command = bench.command(&Vec::from_iter(args.split(' ')));
     command.args(TESTS).args(["-j1", "--browser", "./browser"]);
     command
 }
 
 /// Starts a command, and waits until the second page is in its endless loop.
-fn start_and_hang(bench: &Bench, args: &str) -> Child {
+pub fn start_and_hang(bench: &Bench, args: &str) -> Child {
     let child = command(bench, args).stdout(Stdio::null()).spawn().unwrap();
     let is_spinning = |_| {
         thread::sleep(Duration::from_millis(50));
@@ -67,12 +67,12 @@ fn start_and_hang(bench: &Bench, args: &str) -> Child {
     child
 }
 
-fn signal(name: &str, process: u32) {
+pub fn signal(name: &str, process: u32) {
     Command::new("kill").args([name, &process.to_string()]).status().unwrap();
 }
 
 /// The processes of this bench that were given `argument`.
-fn processes_with(bench: &Bench, argument: &str) -> Vec<u32> {
+pub fn processes_with(bench: &Bench, argument: &str) -> Vec<u32> {
     let has_it = |id: &u32| {
         fs::read_to_string(format!("/proc/{id}/cmdline"))
             .is_ok_and(|it| it.split(['\0', ' ']).any(|it| it == argument))
@@ -83,13 +83,13 @@ fn processes_with(bench: &Bench, argument: &str) -> Vec<u32> {
 }
 
 #[track_caller]
-fn ends(bench: &Bench, mut child: Child, status: i32) {
+pub fn ends(bench: &Bench, mut child: Child, status: i32) {
     assert_eq!(child.wait().unwrap().code(), Some(status));
     bench.assert_clean();
     assert!(TESTS.iter().zip(&*ARCHIVES).all(|(name, it)| fs::read(bench.path(name)).unwrap() == *it));
 }
 
-fn verdicts(bench: &Bench) -> Vec<Verdict> {
+pub fn verdicts(bench: &Bench) -> Vec<Verdict> {
     bench.results("run.json").tests.iter().map(|test| test.verdict).collect()
 }
 

@@ -2,6 +2,7 @@
 
 mod basics;
 mod checks;
+mod device;
 mod elsewhere;
 mod environment;
 mod extension;
