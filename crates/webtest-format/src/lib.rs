@@ -36,6 +36,7 @@
 //! ```
 
 mod archive;
+mod bands;
 mod environment;
 mod facts;
 mod journal;

@@ -2,14 +2,13 @@
 
 use std::{
     collections::{HashMap, hash_map::Entry},
-    io::{Cursor, Read},
+    io::Cursor,
 };
 
-use brotli::enc::BrotliEncoderParams;
 use bytes::Bytes;
-use png::{BitDepth, ColorType};
+use png::{BitDepth, ColorType, Transformations};
 
-use crate::{Archive, ArchiveError, Encoding, Size, Tile};
+use crate::{Archive, ArchiveError, Encoding, Size, Tile, bands};
 
 /// The height of every strip but a page's last. Strips start at multiples of it.
 pub const STRIP_HEIGHT: u32 = 4096;
@@ -56,15 +55,16 @@ impl Archive {
             let stored = self.blob(image)?;
             let png = match encoding {
                 Encoding::Png => Some(stored),
-                Encoding::Brotli { width } => unpack(&stored, Size { width, height }).map(Bytes::from),
+                Encoding::Bands { width } => unpack(&stored, Size { width, height }).map(Bytes::from),
+                Encoding::Brotli { width } => unpack_rows(&stored, Size { width, height }).map(Bytes::from),
             };
             Ok(Strip { top, height, png: png.ok_or_else(|| image.damaged("it is not a valid tile"))? })
         };
         tiles.into_iter().map(strip).collect()
     }
 
-    /// Stores screenshots with Brotli where that is smaller. PNG looks back only eight rows of a page
-    /// for repeats, and so misses those of text, which Brotli stores in a fifth of the space.
+    /// Stores screenshots as [`Encoding::Bands`] where that is smaller than PNG, which looks back only
+    /// eight rows of a page for repeats, and so misses those of text.
     pub fn pack_screenshots(&mut self) -> Result<(), ArchiveError> {
         let mut baselines = self.test.baselines.clone();
         let tiles = baselines.iter_mut().flat_map(|it| &mut it.snapshots).flat_map(|it| &mut it.screenshot);
@@ -76,7 +76,7 @@ impl Archive {
                     let png = self.blob(tile.image)?;
                     place.insert(
                         match pack(&png, tile.height).filter(|(packed, _)| packed.len() < png.len()) {
-                            Some((packed, width)) => (self.add_blob(packed), Encoding::Brotli { width }),
+                            Some((packed, width)) => (self.add_blob(packed), Encoding::Bands { width }),
                             None => (tile.image, Encoding::Png),
                         },
                     )
@@ -89,12 +89,14 @@ impl Archive {
 }
 
 fn is_a_strip(size: Size) -> bool {
-    size.width <= MAX_STRIP_WIDTH && size.height <= STRIP_HEIGHT
+    (1..=MAX_STRIP_WIDTH).contains(&size.width) && (1..=STRIP_HEIGHT).contains(&size.height)
 }
 
-/// The compressed pixels and their width, if the PNG is an opaque strip of this height.
+/// The coded pixels and their width, if the PNG is an opaque strip of this height.
 fn pack(png: &[u8], height: u32) -> Option<(Vec<u8>, u32)> {
-    let mut reader = png::Decoder::new(Cursor::new(png)).read_info().ok()?;
+    let mut decoder = png::Decoder::new(Cursor::new(png));
+    decoder.set_transformations(Transformations::ALPHA);
+    let mut reader = decoder.read_info().ok()?;
     let size = Size { width: reader.info().width, height: reader.info().height };
     if reader.output_color_type() != (ColorType::Rgba, BitDepth::Eight)
         || size.height != height
@@ -102,30 +104,28 @@ fn pack(png: &[u8], height: u32) -> Option<(Vec<u8>, u32)> {
     {
         return None;
     }
-    let mut rgb = Vec::with_capacity(3 * (size.width * height) as usize);
-    while let Some(row) = reader.next_row().ok()? {
-        for &[red, green, blue, alpha] in row.data().as_chunks().0 {
-            if alpha != u8::MAX {
-                return None;
-            }
-            rgb.extend([red, green, blue]);
-        }
-    }
-    let (params, mut packed) = (
-        BrotliEncoderParams { quality: 5, lgwin: 24, size_hint: rgb.len(), ..Default::default() },
-        Vec::new(),
-    );
-    brotli::BrotliCompress(&mut rgb.as_slice(), &mut packed, &params).ok()?;
-    Some((packed, size.width))
+    let mut pixels = vec![[0; 4]; (size.width * height) as usize];
+    reader.next_frame(pixels.as_flattened_mut()).ok()?;
+    let is_opaque = pixels.iter().all(|&[.., alpha]| alpha == u8::MAX);
+    is_opaque.then(|| (bands::encode(&pixels, size.width as usize), size.width))
 }
 
 fn unpack(packed: &[u8], size: Size) -> Option<Vec<u8>> {
+    let pixels = is_a_strip(size).then(|| bands::decode(packed, size))??;
+    to_png(pixels.as_flattened(), size)
+}
+
+fn unpack_rows(packed: &[u8], size: Size) -> Option<Vec<u8>> {
     let mut rgb = vec![0; is_a_strip(size).then(|| 3 * size.width * size.height)? as usize];
-    brotli::Decompressor::new(packed, 1 << 16).read_exact(&mut rgb).ok()?;
+    std::io::Read::read_exact(&mut brotli::Decompressor::new(packed, 1 << 16), &mut rgb).ok()?;
+    to_png(&rgb, size)
+}
+
+fn to_png(rgb: &[u8], size: Size) -> Option<Vec<u8>> {
     let mut png = Vec::new();
     let mut encoder = png::Encoder::new(&mut png, size.width, size.height);
     encoder.set_color(ColorType::Rgb);
     encoder.set_compression(png::Compression::Fast);
-    encoder.write_header().ok()?.write_image_data(&rgb).ok()?;
+    encoder.write_header().ok()?.write_image_data(rgb).ok()?;
     Some(png)
 }

@@ -134,6 +134,10 @@ pub struct Tile {
 #[serde(rename_all = "kebab-case")]
 pub enum Encoding {
     Png,
+    /// The format's own coding, which suits text.
+    Bands {
+        width: u32,
+    },
     /// Rows of 8-bit RGB pixels, compressed with Brotli.
     Brotli {
         width: u32,
