@@ -115,6 +115,10 @@ impl Worker {
         outcome
     }
 
+    pub fn options(&self) -> &BrowserOptions {
+        &self.options
+    }
+
     /// Whether the last job failed only because a remote browser's machine went away.
     pub fn was_lost(&self) -> bool {
         self.was_lost

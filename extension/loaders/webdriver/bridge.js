@@ -34,6 +34,9 @@ export function connectHost({ wasm, css, environment, measures_text, storage }) 
     // A frame can be denied storage, and the page then meets the same refusal.
   }
 
+  // A document that comes back from the history's cache would never settle again.
+  listen(global, ["pageshow"], (event) => event.isTrusted && event.persisted && location.reload());
+
   const outer = outerBridge();
   /** @type {WeakMap<Element, ShadowRoot>} */
   const roots = outer?.roots ?? new WeakMap();

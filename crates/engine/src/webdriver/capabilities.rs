@@ -1,6 +1,6 @@
 //! What a session is asked for, and what its answer says about the browser.
 
-use std::net::SocketAddr;
+use std::{env::consts::OS, net::SocketAddr};
 
 use serde_json::{Map, Value, json};
 use webtest_format::{Browser, Environment};
@@ -82,18 +82,21 @@ fn fill_in(given: &mut Value, ours: Value) {
     }
 }
 
-pub fn identity(granted: Value) -> Browser {
-    let text = |key: &str| granted[key].as_str().unwrap_or_default().to_lowercase();
+/// The browser that these capabilities describe. If they name no platform, it is this machine's.
+pub fn identity(capabilities: Value) -> Browser {
+    let text = |key: &str| capabilities[key].as_str().unwrap_or_default().to_lowercase();
     let engine = match Family::of(&text("browserName")) {
         Family::Chromium => "chromium".into(),
         Family::Firefox => "firefox".into(),
         Family::Servo => "servo".into(),
-        Family::WebKitGtk => "webkitgtk".into(),
+        Family::WebKitGtk => "webkit".into(),
+        Family::Other if text("browserName").starts_with("safari") => "webkit".into(),
         Family::Other => text("browserName"),
     };
     let platform = match text("platformName") {
         name if name.starts_with("mac") => "macos".into(),
         name if name.starts_with("win") => "windows".into(),
+        name if name.is_empty() => OS.into(),
         name => name,
     };
     Browser { engine, platform, version: text("browserVersion"), gaps: Vec::new() }

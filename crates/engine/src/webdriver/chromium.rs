@@ -21,6 +21,7 @@ const SWITCHES: &[&str] = &[
     "--disable-features=AutofillServerCommunication,HttpsUpgrades,NetworkTimeServiceQuerying,OptimizationHints",
     // One process for all frames, so that what is emulated reaches them.
     "--disable-site-isolation-trials",
+    "--disable-back-forward-cache",
     "--disable-smooth-scrolling",
     // Containers give it little room.
     "--disable-dev-shm-usage",

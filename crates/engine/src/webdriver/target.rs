@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use url::Url;
+use webtest_format::Browser;
 
+use super::capabilities::identity;
 use crate::{BrowserOptions, Error, Exposure, find_browser};
 
 /// A WebDriver server that someone else has started, such as a Selenium Grid.
@@ -77,6 +79,17 @@ impl Target {
                 format!("a browser at {}", remote.url.origin().ascii_serialization()).into()
             }
         }
+    }
+}
+
+impl BrowserOptions {
+    /// The engine and platform that these options ask for, as far as that is known without a start.
+    pub fn expected(&self) -> Browser {
+        identity(match Target::of(self) {
+            Ok(Some(Target::Remote(remote))) => remote.capabilities.into(),
+            Ok(Some(Target::Local(family, _))) => json!({"browserName": format!("{family:?}")}),
+            _ => json!({"browserName": "firefox"}),
+        })
     }
 }
 

@@ -111,7 +111,7 @@ async fn compare_layouts(
     let mut tests = Vec::new();
     for case in cases {
         progress.set_message(escape(&case.name));
-        let outcome = match case.reason_to_skip() {
+        let outcome = match case.reason_to_skip(&workers[0].options().expected()) {
             Some(reason) => Err((reason, Status::Success)),
             None => layout_warning(bench, &mut workers, &case, &case.options(replay)).await,
         };

@@ -74,7 +74,7 @@ impl Task for Accept {
 
 async fn accept(case: &Case, options: ReplayOptions, worker: &mut Worker) -> Result<Outcome, Failure> {
     let known_bad = case.entry.expected_fail.as_ref().map(|why| format!("it is expected to fail: {why}"));
-    if let Some(reason) = case.reason_to_skip().or(known_bad) {
+    if let Some(reason) = case.reason_to_skip(&worker.options().expected()).or(known_bad) {
         return Ok(Outcome::Left(reason));
     }
     let path = match case.location.clone()? {

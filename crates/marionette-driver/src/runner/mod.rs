@@ -35,7 +35,7 @@ pub struct Runner {
 impl Runner {
     pub async fn run(self, cases: Vec<Case>, jobs: &Jobs, on_event: impl FnMut(Event)) {
         let count = jobs.count(cases.len(), if self.against.is_some() { 2 } else { 1 });
-        let (runner, queue) = (Arc::new(self), Arc::new(Queue::new(cases)));
+        let (queue, runner) = (Arc::new(Queue::new(cases, self.browser.expected())), Arc::new(self));
         jobs::in_parallel(count, |events| runner.clone().job(queue.clone(), events), on_event).await;
     }
 

@@ -9,7 +9,7 @@ use std::{
     sync::{Mutex, MutexGuard},
 };
 
-use webtest_format::{Archive, Environment};
+use webtest_format::{Archive, Browser, Environment};
 
 use super::NotRun;
 use crate::suite::Case;
@@ -17,7 +17,11 @@ use crate::suite::Case;
 /// How many tests in a row a job sets aside before it changes its environment.
 const LOOK_AHEAD: usize = 16;
 
-pub struct Queue(Mutex<Waiting>);
+pub struct Queue {
+    waiting: Mutex<Waiting>,
+    /// What a manifest may rule a test out for.
+    browser: Browser,
+}
 
 struct Waiting {
     unopened: VecDeque<Case>,
@@ -26,9 +30,9 @@ struct Waiting {
 }
 
 impl Queue {
-    pub fn new(mut cases: Vec<Case>) -> Self {
+    pub fn new(mut cases: Vec<Case>, browser: Browser) -> Self {
         cases.sort_by_cached_key(|case| Reverse(case.size().unwrap_or(u64::MAX)));
-        Self(Mutex::new(Waiting { unopened: cases.into(), aside: Vec::new() }))
+        Self { waiting: Mutex::new(Waiting { unopened: cases.into(), aside: Vec::new() }), browser }
     }
 
     /// The next test for a job whose browser is in the environment `current`, which is updated.
@@ -36,7 +40,7 @@ impl Queue {
         let mut looked = 0;
         loop {
             let (case, is_unopened) = self.waiting().take(current.as_ref(), looked < LOOK_AHEAD)?;
-            let opened = match case.reason_to_skip() {
+            let opened = match case.reason_to_skip(&self.browser) {
                 Some(reason) => Err(NotRun::Skipped(reason)),
                 None => case.open().await.map_err(NotRun::Unreadable),
             };
@@ -54,7 +58,7 @@ impl Queue {
     }
 
     fn waiting(&self) -> MutexGuard<'_, Waiting> {
-        self.0.lock().expect("nothing panics with the queue locked")
+        self.waiting.lock().expect("nothing panics with the queue locked")
     }
 }
 
@@ -102,7 +106,7 @@ mod tests {
             std::fs::write(&path, archive.to_bytes(Packing::Plain).unwrap()).unwrap();
             Case::new(size.to_string(), Ok(Location::File(path)))
         };
-        let queue = Queue::new((1..=6).map(case).collect());
+        let queue = Queue::new((1..=6).map(case).collect(), Browser::default());
         let (mut current, mut order) = (None, String::new());
         while let Some((case, _)) = queue.next(&mut current).await {
             order += &case.name;

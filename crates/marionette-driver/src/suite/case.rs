@@ -1,16 +1,16 @@
 //! One test of a suite, not yet opened.
 
-use std::{env::consts::OS, path::Path, time::Duration};
+use std::{fmt::Debug, path::Path, time::Duration};
 
 use bytes::Bytes;
 use layout_diff::Tolerance;
 use tokio::io::AsyncReadExt;
 use webtest_engine::ReplayOptions;
-use webtest_format::{Archive, Digest, MAX_TOTAL_BYTES};
+use webtest_format::{Archive, Browser, Digest, MAX_TOTAL_BYTES};
 
 use super::{
     download,
-    manifest::{Engine, Entry, Location},
+    manifest::{Entry, Location},
 };
 use crate::{
     exit::{About, Failure},
@@ -34,16 +34,16 @@ impl Case {
         Self { name: name.into(), position: 0, location, entry: Entry::default(), item: None }
     }
 
-    /// Why the manifest rules the test out here.
-    pub fn reason_to_skip(&self) -> Option<String> {
-        let Entry { platforms, engines, .. } = &self.entry;
-        if !platforms.is_empty() && !platforms.iter().any(|it| format!("{it:?}").eq_ignore_ascii_case(OS)) {
-            Some(format!("the manifest does not list the platform {OS}"))
-        } else if !engines.is_empty() && !engines.contains(&Engine::Firefox) {
-            Some("the manifest does not list the engine firefox".into())
-        } else {
-            None
+    /// Why the manifest rules the test out in this browser.
+    pub fn reason_to_skip(&self, Browser { engine, platform, .. }: &Browser) -> Option<String> {
+        fn rules_out(listed: &[impl Debug], name: &str) -> bool {
+            !listed.is_empty() && !listed.iter().any(|it| format!("{it:?}").eq_ignore_ascii_case(name))
         }
+        if rules_out(&self.entry.platforms, platform) {
+            return Some(format!("the manifest does not list the platform {platform}"));
+        }
+        rules_out(&self.entry.engines, engine)
+            .then(|| format!("the manifest does not list the engine {engine}"))
     }
 
     /// The options of the run, with the entry's own in their place.

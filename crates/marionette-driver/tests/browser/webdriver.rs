@@ -129,8 +129,11 @@ const TALL: &str = "<style>body { margin: 0 }</style>
 
 /// The screenshot of [`TALL`] has its header once, and a change at its end is blamed on the right element.
 fn photographs_and_blames_in(browser: &str) -> Bench {
-    let mut bench = frozen(Site::of(TALL), &["--viewport", "600x700"]);
+    let (site, mut bench) = (Site::of(TALL), Bench::new());
+    bench.freeze(&site.url("/"), &["--viewport", "600x700"]).exits(0);
+    let recorded = site.requests().len();
     bench.move_to(browser);
+    assert_eq!(site.requests().len(), recorded, "a replay has gone around the proxy");
     assert_eq!(bench.snapshot(Source::Replayed).page, Size { width: 600, height: 4720 });
     let archive = bench.archive();
     let strips = archive.strips(&archive.test.baselines.last().unwrap().snapshots[0].screenshot).unwrap();
@@ -168,10 +171,40 @@ fn an_engine_is_compared_with_another_only_when_asked() {
 }
 
 #[test]
-fn a_script_that_never_ends_in_chromium_is_a_timeout() {
-    let mut bench = frozen(Site::of("<p>Text</p><script>while (window.chrome);</script>"), &[]);
+fn a_page_that_hangs_or_kills_chromium_says_so() {
+    // V8 knows this function only with the flag below.
+    let page =
+        "<p>Text</p><script>eval('%AbortJS(\"on purpose\")')</script><script>while (window.chrome);</script>";
+    let mut bench = frozen(Site::of(page), &[]);
     bench.browser = CHROMIUM.into();
-    assert_eq!(bench.run(&["--baseline", "firefox", "--timeout", "2"]).1.verdict, Verdict::Timeout);
+    let verdict = |flags: [&str; 2]| bench.run(&[["--baseline", "firefox"], flags].concat()).1.verdict;
+    assert_eq!(verdict(["--timeout", "2"]), Verdict::Timeout);
+    assert_eq!(verdict(["--browser-arg", "--js-flags=--allow-natives-syntax"]), Verdict::Crash);
+}
+
+/// Steps use the mouse and the keyboard, resize the window, and go to another page and back.
+fn takes_steps_in(browser: &str) {
+    let site = Site::http(|request| {
+        match request.path.as_str() {
+        "/" => page(
+            "<input><button>Add</button> <a href=/next>Next</a><script>
+            const [field, button] = document.querySelectorAll('input, button');
+            button.onclick = event => setTimeout(() => show(`${field.value} ${event.isTrusted} ${innerWidth}`), 500);
+            </script>",
+        ),
+        _ => page("Elsewhere"),
+    }
+    });
+    let mut bench = Bench::new();
+    bench.write("steps", "click a\nback\nviewport 640x480\ntype \"milk\" into input\nclick button");
+    bench.freeze(&site.url("/"), &["--steps", "steps"]).exits(0);
+    bench.move_to(browser);
+    assert_eq!(bench.text(), "milk Add Next milk true 640");
+}
+
+#[test]
+fn chromium_takes_steps() {
+    takes_steps_in(CHROMIUM);
 }
 
 /// A `chromedriver` that someone else has started.
@@ -234,6 +267,12 @@ mod servo {
         let result = photographs_and_blames_in(&servo()).passes();
         assert_eq!(result.browser.unwrap().gaps, [Gap::Text, Gap::Svg, Gap::Scrollbars]);
         assert!(result.notes[0].starts_with("Left out"), "{:?}", result.notes);
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn takes_steps() {
+        takes_steps_in(&servo());
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 mod downloads;
 mod elsewhere;
+mod engines;
 mod input;
 mod reports;
 mod summarize;
