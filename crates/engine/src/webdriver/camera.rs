@@ -12,6 +12,7 @@ use super::WebDriver;
 use crate::Error;
 
 const RGBA: usize = 4;
+const SCREENSHOT_TRIES: usize = 4;
 
 /// The part of the page that the viewport shows, without scrollbars.
 #[derive(Clone, Copy, Deserialize)]
@@ -53,6 +54,17 @@ impl WebDriver {
         Ok(strips)
     }
 
+    /// Servo gives up after ten seconds, which a busy machine can need.
+    async fn screenshot(&mut self) -> Result<Value, Error> {
+        for _ in 1..SCREENSHOT_TRIES {
+            match self.session.get("screenshot").await {
+                Err(Error::Browser(_)) => {}
+                outcome => return outcome,
+            }
+        }
+        self.session.get("screenshot").await
+    }
+
     /// What scrolling cannot reach stays white.
     async fn piece_together(&mut self, size: Size, top: i64) -> Result<Picture, Error> {
         let mut strip = Picture { size, pixels: vec![u8::MAX; RGBA * (size.width * size.height) as usize] };
@@ -62,7 +74,7 @@ impl WebDriver {
             if view.rows().end <= y {
                 break;
             }
-            let shot = self.session.get("screenshot").await?;
+            let shot = self.screenshot().await?;
             let shot = shot.as_str().and_then(|text| Picture::decode(&BASE64_STANDARD.decode(text).ok()?));
             strip.paste(
                 &shot.ok_or_else(|| Error::Browser("the screenshot is malformed".into()))?,

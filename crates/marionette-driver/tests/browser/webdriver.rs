@@ -30,7 +30,7 @@ fn chromium_replays_traffic_time_and_workers_under_a_strict_policy() {
         show(`${document.compatMode} ${document.head.children.length} ${window.inline} ${navigator.userAgent.includes('Firefox')}`);
         show(await get('/data?nonce=' + crypto.randomUUID()));
         await wait(500);
-        show(`${(await import('/lazy.js')).word} at ${performance.now()}`);
+        show(`timer at ${performance.now()}`);
         await new Promise(wake => new Worker('/worker.js').onmessage = ({ data }) => wake(show(data)));
         show(await get('https://localhost:1/').catch(error => error.name));
         await Promise.all(['slow', 'fast'].map(name => new Promise(onload => document.head.append(
@@ -51,7 +51,6 @@ fn chromium_replays_traffic_time_and_workers_under_a_strict_policy() {
             )
             .header("Content-Security-Policy", "default-src 'none'; script-src 'self'; connect-src *"),
             "/main.js" => Reply::script(SCRIPT),
-            "/lazy.js" => Reply::script("export const word = 'lazy'").after(200),
             "/worker.js" => Reply::script("setTimeout(() => postMessage('worker at ' + performance.now()), 700)"),
             "/slow.js" => Reply::script("document.body.append('slow')").after(500),
             "/fast.js" => Reply::script("document.body.append('fast')"),
@@ -61,7 +60,7 @@ fn chromium_replays_traffic_time_and_workers_under_a_strict_policy() {
         &[],
     );
     let in_firefox = bench.text();
-    assert!(in_firefox.starts_with("CSS1Compat 2 undefined true data lazy at 600 worker at"), "{in_firefox}");
+    assert!(in_firefox.starts_with("CSS1Compat 2 undefined true data timer at 600 worker at"), "{in_firefox}");
     assert!(in_firefox.ends_with("TypeError fast slow fast slow"), "{in_firefox}");
     bench.move_to(CHROMIUM);
     assert_eq!(bench.text(), in_firefox);

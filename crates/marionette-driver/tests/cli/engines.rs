@@ -56,7 +56,7 @@ fn a_manifest_skips_by_the_engine_and_platform_that_are_asked_for() {
         (r#""platforms": ["linux"]"#, "does not list the platform windows"),
         (r#""engines": ["chromium"], "platforms": ["windows"]"#, "did not start"),
     ] {
-        project.write("webtests.json", format!(r#"[{{"url": "a.webtest", {entry}}}]"#));
+        project.write("webtests.json", format!(r#"[{{"path": "a.webtest", {entry}}}]"#));
         project
             .webtest(&format!("run webtests.json --webdriver {url} --capabilities wanted.json"))
             .expect(2, outcome);
