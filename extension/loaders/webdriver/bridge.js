@@ -6,7 +6,7 @@ import { saveDom } from "../dom.js";
 import { dispatch, listen, selectAll, wrapAccessors, wrapMethods } from "../../shim/patch.js";
 import { restoreStorage } from "../../shim/state/storage.js";
 import { camera } from "./camera.js";
-import { Sheets, scrollbarRules } from "./sheets.js";
+import { Sheets, isOurs, scrollbarRules } from "./sheets.js";
 
 const BRIDGE = "__webtestBridge";
 const { atob, btoa, CustomEvent, performance, Uint8Array } = window;
@@ -59,6 +59,8 @@ export function connectHost({ wasm, css, environment, measures_text, storage }) 
   });
   // Any rectangle keeps the text in the reading, and the driver then leaves its place out.
   if (!measures_text) dom.text_rects = () => dom.element_rects(document.documentElement);
+  const allSheets = dom.sheets;
+  dom.sheets = (root) => allSheets(root).filter((sheet) => !isOurs(sheet));
   // A policy that the page declares later could forbid compiling. A frame of its parent's origin is read from there.
   const probe = outer ? undefined : loadProbe(dom, fromBase64(wasm));
 

@@ -10,6 +10,14 @@ export function scrollbarRules(width) {
   return `::-webkit-scrollbar { width: ${width}px; height: ${width}px }`;
 }
 
+/** Marks a sheet in a way that the bridge of another frame can see too. */
+const OURS = Symbol.for("webtest sheet");
+
+/** @param {CSSStyleSheet} sheet */
+export function isOurs(sheet) {
+  return OURS in sheet;
+}
+
 /** The same rules, for any number of documents and shadow roots. */
 export class Sheets {
   #css;
@@ -28,7 +36,7 @@ export class Sheets {
     let sheet = this.#made.get(owner);
     if (!sheet) {
       this.#made.set(owner, (sheet = new owner.defaultView.CSSStyleSheet()));
-      sheet.replaceSync(this.#css);
+      Object.defineProperty(sheet, OURS, {}).replaceSync(this.#css);
     }
     if (!root.adoptedStyleSheets.includes(sheet))
       root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
