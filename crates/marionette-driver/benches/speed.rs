@@ -37,6 +37,7 @@ struct Args {
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Part {
     Run,
+    Pixels,
     Freeze,
     Small,
     Thousand,
@@ -83,19 +84,28 @@ fn main() {
             size_of(&corpus.path("frozen"))
         );
     }
-    if wanted(Part::Run) {
+    let run = |flags: &[&str], verdict| {
+        corpus.webtest(&["run", "frozen", "--json", "run.json"]).args(flags).output().unwrap();
+        assert!(corpus.results().tests.iter().all(|test| test.verdict == verdict), "not all are {verdict:?}");
+    };
+    if wanted(Part::Run) || wanted(Part::Pixels) {
         peer("puppeteer", "record", &corpus.browser, 2);
+    }
+    if wanted(Part::Pixels) {
+        let checking = |list: &'static str| -> Contender {
+            (format!("webtest run --check {list}"), Box::new(move || run(&["--check", list], Verdict::Pass)))
+        };
+        race(
+            runs,
+            [vec![checking("all"), checking("layout,pixels")], peers("puppeteer", "run", &corpus.browser)],
+        );
+        print_phases(&corpus.results().tests);
+    }
+    if wanted(Part::Run) {
         if !wanted(Part::Freeze) {
             peer("playwright", "record", &chromium, 2);
         }
         fs::write(corpus.path("shift.css"), "html { margin-left: 9px !important }").unwrap();
-        let run = |flags: &[&str], verdict| {
-            corpus.webtest(&["run", "frozen", "--json", "run.json"]).args(flags).output().unwrap();
-            assert!(
-                corpus.results().tests.iter().all(|test| test.verdict == verdict),
-                "not all are {verdict:?}"
-            );
-        };
         let failing = ["--retries", "0", "--inject-css", "shift.css", "--html", "report.html"];
         let ours: Vec<Contender> = vec![
             ("webtest run, all failing".into(), Box::new(|| run(&failing, Verdict::Fail))),

@@ -34,6 +34,15 @@ fn a_bad_entry_names_its_field_and_spares_the_others() {
 }
 
 #[test]
+fn checks_and_fuzziness_are_checked() {
+    let with = |field: &str, value| entries(json!([{"path": "a.webtest", field: value}])).remove(0);
+    assert_eq!(with("checks", json!(["all"])).unwrap().checks.unwrap().0, webtest_format::Check::ALL);
+    assert!(with("checks", json!([])).unwrap_err().contains("checks: expected at least one"));
+    assert!(with("checks", json!(["pixel"])).unwrap_err().contains("no check named \"pixel\""));
+    assert!(with("fuzzy", json!("300")).unwrap_err().contains("fuzzy: expected a difference"));
+}
+
+#[test]
 fn paths_are_relative_to_the_manifest() {
     let local = location("suite/webtests.json");
     assert_eq!(local.join(r"été\a b.webtest"), Ok(location("suite/été/a b.webtest")));
