@@ -13,7 +13,7 @@ pub mod pixels;
 
 pub use console::is_error;
 pub use page::Page;
-use webtest_format::{Check, Fact};
+use webtest_format::{Check, Fact, Facts};
 use webtest_results::Finding;
 
 /// A check reports no more than this many findings for one snapshot.
@@ -123,6 +123,12 @@ pub fn mark_unstable(check: Check, baseline: &mut Vec<Fact>, other: &[Fact]) -> 
         }
     }
     !differences.is_empty()
+}
+
+/// How many facts are left out of a comparison. Those that `css` excuses have no effect on the page.
+pub fn count_masked(facts: &Facts) -> usize {
+    let masking = facts.iter().filter(|(check, _)| **check != Check::Css);
+    masking.flat_map(|(_, facts)| facts).filter(|it| it.excused).count()
 }
 
 /// A page's text as part of a sentence, in which backticks mark code.

@@ -28,6 +28,7 @@ pub struct Comparison {
     causes: Vec<Cause>,
     invisible: Vec<Cause>,
     checks: Vec<Check>,
+    masked_facts: usize,
     findings: Vec<Finding>,
     hints: Vec<Finding>,
     screenshots: Option<Screenshots>,
@@ -51,6 +52,7 @@ impl Comparison {
     pub fn report(self, result: &mut TestResult) -> Option<Screenshots> {
         (result.causes, result.invisible) = (self.causes, self.invisible);
         (result.checks, result.findings, result.hints) = (self.checks, self.findings, self.hints);
+        result.masked_facts = self.masked_facts;
         self.screenshots
     }
 }
@@ -76,6 +78,7 @@ impl Expected<'_> {
             return Err(Error::NoFacts(lacking));
         }
         let stored = self.stored_facts(&checks)?;
+        let masked_facts = webtest_checks::count_masked(&stored);
         let quick = self.read(engine, ProbeRequest::quick(self.ignored), &stored).await?;
         watch.lap("probe");
         let moved = checks.contains(&Check::Layout)
@@ -88,12 +91,12 @@ impl Expected<'_> {
             watch.lap("pixels");
         }
         if !differs && repainted.is_none() {
-            return Ok(Comparison { checks, ..Comparison::default() });
+            return Ok(Comparison { checks, masked_facts, ..Comparison::default() });
         }
         engine.proxy()?.rest().await;
         let comparison = self.explain(engine, stored, moved, repainted).await?;
         watch.lap("explain");
-        Ok(Comparison { checks, ..comparison })
+        Ok(Comparison { checks, masked_facts, ..comparison })
     }
 
     /// Those of `checks` that the baseline has.

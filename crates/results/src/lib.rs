@@ -138,6 +138,9 @@ pub struct TestResult {
     /// The checks that decided the verdict.
     #[serde(default)]
     pub checks: Vec<Check>,
+    /// How many of their facts the baseline masks, in the snapshot that is told of.
+    #[serde(default)]
+    pub masked_facts: usize,
     /// What those beside `layout` found.
     #[serde(default)]
     pub findings: Vec<Finding>,

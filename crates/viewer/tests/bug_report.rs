@@ -1,8 +1,8 @@
 use layout_diff::{BoxState, Cause, CauseKind, Scope, StyleChange};
 use proptest::prelude::*;
 use pulldown_cmark::{Event, Options, Parser};
-use webtest_format::Rect;
-use webtest_results::{TestResult, Verdict};
+use webtest_format::{Check, Rect};
+use webtest_results::{Finding, SnapshotResult, TestResult, Verdict};
 use webtest_viewer::bug_report;
 
 fn failure(name: &str, selector: &str, sentence: &str, value: &str) -> TestResult {
@@ -27,6 +27,27 @@ fn failure(name: &str, selector: &str, sentence: &str, value: &str) -> TestResul
         boxes: 1840,
         causes: vec![cause],
         ..TestResult::default()
+    }
+}
+
+/// A failure that has this text in a finding, a hint and a snapshot.
+fn with_findings(text: &str) -> TestResult {
+    let finding = Finding {
+        check: Check::Markup,
+        sentence: format!("{text}."),
+        label: text.into(),
+        selector: Some(text.into()),
+        within: Vec::new(),
+        before: None,
+        after: None,
+        lines: vec![format!("+ {text}")],
+    };
+    let snapshot = SnapshotResult { name: text.into(), failure: Some(finding.sentence.clone()) };
+    TestResult {
+        snapshots: vec![snapshot; 2],
+        findings: vec![finding.clone()],
+        hints: vec![finding],
+        ..failure(text, text, &format!("{text}."), text)
     }
 }
 
@@ -57,6 +78,12 @@ fn a_failure_reads_as_markdown() {
 }
 
 #[test]
+fn findings_are_listed_under_their_check() {
+    let expected = "### What the markup check found\n\n- nav.\n  - Element: `nav`\n  - `+ nav`\n";
+    assert!(bug_report(&with_findings("nav")).contains(expected));
+}
+
+#[test]
 fn a_long_list_says_how_much_it_leaves_out() {
     let test = TestResult { notes: vec!["A note.".into(); 25], ..TestResult::default() };
     assert!(bug_report(&test).ends_with("- A note.\n- and 15 others\n"));
@@ -71,8 +98,8 @@ fn page_text_makes_no_mention_and_no_address() {
 proptest! {
     #[test]
     fn page_text_adds_no_markup(text in r"([`\\*_#<>|~$&!:+=^.() \n\r\t\[\]{}a1-]|<b>|\[a\]\(b\)|1\. |```){0,12}") {
-        let hostile = bug_report(&failure(&text, &text, &format!("{text}."), &text));
-        let plain = bug_report(&failure("a", "b", "c", "d"));
+        let hostile = bug_report(&with_findings(&text));
+        let plain = bug_report(&with_findings("a"));
         prop_assert_eq!(structure(&hostile), structure(&plain), "{}", hostile);
     }
 }

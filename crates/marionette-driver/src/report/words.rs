@@ -87,6 +87,7 @@ pub fn caveats(test: &TestResult) -> impl Iterator<Item = String> {
         test.agreement.map(|share| format!("{:.1}% of boxes agree", (share * 1000.0).floor() / 10.0)),
         (test.snapshots.len() > 1).then(|| count(test.snapshots.len(), "snapshot")),
         counted(test.unstable, "unstable box"),
+        counted(test.masked_facts, "masked fact"),
         counted(test.ignored.len(), "ignored selector"),
         counted(test.requests.missing, "missing request"),
         counted(test.invisible.len(), "invisible change"),
@@ -98,4 +99,40 @@ pub fn caveats(test: &TestResult) -> impl Iterator<Item = String> {
 pub fn unfinished(run: &Run) -> Option<String> {
     let (left, planned) = (run.unfinished(), count(run.planned, "test"));
     (left > 0).then(|| format!("The run was cut short: {left} of {planned} did not finish."))
+}
+
+#[cfg(test)]
+mod tests {
+    use webtest_format::Check;
+    use webtest_results::SnapshotResult;
+
+    use super::*;
+
+    #[test]
+    fn details_list_the_snapshots_and_then_the_findings_of_the_first_that_failed() {
+        let finding = Finding {
+            check: Check::Markup,
+            sentence: "It changed.".into(),
+            label: String::new(),
+            selector: Some("#menu".into()),
+            within: Vec::new(),
+            before: None,
+            after: None,
+            lines: vec!["+ <li>".into()],
+        };
+        let snapshots = [("empty", None), ("added", Some(finding.sentence.clone()))];
+        let snapshots = snapshots.map(|(name, failure)| SnapshotResult { name: name.into(), failure }).into();
+        let test = TestResult { snapshots, findings: vec![finding], ..TestResult::default() };
+        assert_eq!(headline(&test), Some("It changed."));
+        assert_eq!(
+            Vec::from_iter(details(&test)),
+            [
+                "Snapshot `empty` passed.",
+                "Snapshot `added` failed: It changed.",
+                "In `added`:",
+                "markup: It changed. See `#menu`.",
+                "    + <li>"
+            ]
+        );
+    }
 }

@@ -41,7 +41,6 @@ const FRAME: &str = "<i id=inner></i><script>
     if (getComputedStyle(inner).getPropertyValue('--broken')) console.error(inner.title = 'in a frame');
     </script>";
 
-/// The page has no video or request that is missing from its archive, but for the one that it breaks with.
 fn scripted() -> Bench {
     let other = Site::of(FRAME);
     let html = SCRIPTED.replace("FRAME", &other.url("/")).replace("PORT", &other.port.to_string());
@@ -200,5 +199,5 @@ fn what_differs_between_replays_is_excused_by_every_check() {
         </script>";
     let bench = Bench::new();
     bench.freeze(&Site::of(RESTLESS).url("/"), &[]).exits(0);
-    bench.run(&["--check", "all"]).0.exits(0);
+    bench.run(&["--check", "all"]).0.exits(0).says("masked facts");
 }

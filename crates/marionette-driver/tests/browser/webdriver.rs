@@ -60,7 +60,10 @@ fn chromium_replays_traffic_time_and_workers_under_a_strict_policy() {
         &[],
     );
     let in_firefox = bench.text();
-    assert!(in_firefox.starts_with("CSS1Compat 2 undefined true data timer at 600 worker at"), "{in_firefox}");
+    assert!(
+        in_firefox.starts_with("CSS1Compat 2 undefined true data timer at 600 worker at"),
+        "{in_firefox}"
+    );
     assert!(in_firefox.ends_with("TypeError fast slow fast slow"), "{in_firefox}");
     bench.move_to(CHROMIUM);
     assert_eq!(bench.text(), in_firefox);

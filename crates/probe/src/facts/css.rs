@@ -11,6 +11,8 @@ use crate::dom::{self, Node};
 
 /// Queries times elements, after which the rest of a page's rules count as matching nothing.
 const BUDGET: usize = 100_000_000;
+/// How much source is read, a sheet counting for each shadow root that has it.
+const MOST_SOURCE_BYTES: usize = 16 << 20;
 /// Nesting can double a selector at each level. A longer one counts as matching nothing.
 const MOST_SELECTOR_BYTES: usize = 16_384;
 const KEY_BYTES: usize = 200;
@@ -36,6 +38,7 @@ struct Collector<'a> {
     /// Whether the browser takes each declaration.
     accepted: FxHashMap<String, bool>,
     spent: usize,
+    source_bytes: usize,
 }
 
 /// A document or shadow root.
@@ -47,7 +50,8 @@ struct Root<'a> {
 }
 
 pub fn collect(roots: &[Node], sources: &[(String, String)]) -> Vec<Fact> {
-    let mut collector = Collector { sources, facts: Vec::new(), accepted: FxHashMap::default(), spent: 0 };
+    let mut collector =
+        Collector { sources, facts: Vec::new(), accepted: FxHashMap::default(), spent: 0, source_bytes: 0 };
     for node in roots {
         collector.read_sheets(&Root::survey(node));
         for element in dom::select(node, "[style]").unwrap_or_default() {
@@ -86,6 +90,9 @@ impl Collector<'_> {
     fn read_sheets(&mut self, root: &Root) {
         let mut imported = FxHashSet::default();
         for sheet in page::sheets(root.node) {
+            if self.source_bytes > MOST_SOURCE_BYTES {
+                return;
+            }
             let url = page::property(&sheet, "href");
             let written = page::object(&sheet, "ownerNode").map(|it| page::property(&it, "textContent"));
             let source = self.source(&url).or(written.filter(|it| !it.trim().is_empty()));
@@ -106,6 +113,7 @@ impl Collector<'_> {
 
     /// Gives the addresses that the sheet imports.
     fn read(&mut self, root: &Root, source: &str, outer: &Block) -> Vec<String> {
+        self.source_bytes += source.len();
         let (mut open, mut imports) = (Vec::new(), Vec::new());
         for part in sheet::parts(source) {
             let block = open.last().unwrap_or(outer);

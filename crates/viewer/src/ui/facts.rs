@@ -75,6 +75,13 @@ fn about(test: &TestResult) -> View {
         0 => "None".into(),
         boxes => words::count(boxes, "box that differs", "boxes that differ") + " between replays",
     };
+    let facts = (test.masked_facts > 0)
+        .then(|| words::count(test.masked_facts, "fact", "facts") + " of the other checks");
+    let masked = match facts {
+        Some(facts) if test.unstable == 0 => facts,
+        Some(facts) => format!("{masked}, and {facts}"),
+        None => masked,
+    };
     let ignored = each(&test.ignored, |selector| div().children(mono(selector)));
     let phases = each(&test.phases, |(name, ms)| span().children(format!("{name} {} ms", ms.round())));
     let time = (duration(test.seconds), p().class("meta").children(phases));
