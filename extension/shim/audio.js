@@ -3,7 +3,12 @@
 import { wrapMethods } from "./patch.js";
 import { witness } from "./witness.js";
 
-const RAMPS = ["setValueAtTime", "linearRampToValueAtTime", "exponentialRampToValueAtTime", "setTargetAtTime"];
+const RAMPS = [
+  "setValueAtTime",
+  "linearRampToValueAtTime",
+  "exponentialRampToValueAtTime",
+  "setTargetAtTime",
+];
 /** How many samples of a buffer tell its loudness. */
 const SAMPLES = 4096;
 
