@@ -7,7 +7,7 @@ use crate::edges::{X, Y, overhang};
 use crate::roles::{Inside, Outside};
 use crate::styles::{Property, Styles};
 use crate::suspects::Suspects;
-use crate::tree::Tree;
+use crate::tree::{Heritage, Tree};
 
 /// How often the children of one box are searched for siblings to claim. This keeps the work linear.
 const SEARCHES_PER_PARENT: u8 = 8;
@@ -60,7 +60,7 @@ struct Blame<'a> {
 struct Searches {
     count: u8,
     /// The origin and the force of the last search, which would find nothing new.
-    last: Option<(usize, Force)>,
+    last: Option<(u32, Force)>,
 }
 
 /// What a changed box can do to the boxes around it.
@@ -75,7 +75,9 @@ struct Force {
 impl Blame<'_> {
     fn is_disturbed(&self, node: usize) -> bool {
         let suspects = self.suspects;
-        !suspects.changes.geometry[node].is_steady() || suspects.resized(node, X) || suspects.resized(node, Y)
+        !suspects.changes.geometry()[node].is_steady()
+            || suspects.resized(node, X)
+            || suspects.resized(node, Y)
     }
 
     fn claim(&mut self, node: usize, origin: usize) {
@@ -92,16 +94,16 @@ impl Blame<'_> {
     /// A positioned box takes its width from a distant ancestor, past others that may not have changed.
     fn claim_detached(&mut self) {
         let (tree, suspects) = (self.tree, self.suspects);
-        let mut resizers = vec![None; tree.len()];
+        let mut resizers = Heritage::new(None);
         for node in 1..tree.len() {
-            let (above, resized) = (resizers[tree.parent(node)], suspects.resized(node, X));
+            let (above, resized) = (resizers.of(node), suspects.resized(node, X));
             let depends = suspects.roles[node].outside == Outside::Detached || suspects.yields[node];
             if let Some(origin) =
                 above.filter(|_| depends && self.origins[node].is_none() && self.is_disturbed(node))
             {
                 self.spread_from(node, origin);
             }
-            resizers[node] = self.origins[node].filter(|_| resized).or(above);
+            resizers.leave(tree, node, self.origins[node].filter(|_| resized).or(above));
         }
     }
 
@@ -154,7 +156,7 @@ impl Blame<'_> {
     /// Whether the box is as high as its parent on both sides, as with `height: 100%`.
     fn fills_height(&self, node: usize) -> bool {
         let changes = self.suspects.changes;
-        let [own, parent] = [node, self.tree.parent(node)].map(|it| changes.geometry[it].edges[Y]);
+        let [own, parent] = [node, self.tree.parent(node)].map(|it| changes.geometry()[it].edges[Y]);
         changes.limit.allows(own.growth - parent.growth) && own.size > 0.6 * parent.size
     }
 
@@ -222,10 +224,10 @@ impl Blame<'_> {
     }
 
     fn may_search(&mut self, parent: usize, origin: usize, force: Force) -> bool {
-        let searches = &mut self.searches[parent];
-        let fresh = searches.count < SEARCHES_PER_PARENT && searches.last != Some((origin, force));
+        let (searches, search) = (&mut self.searches[parent], Some((origin as u32, force)));
+        let fresh = searches.count < SEARCHES_PER_PARENT && searches.last != search;
         if fresh {
-            *searches = Searches { count: searches.count + 1, last: Some((origin, force)) };
+            *searches = Searches { count: searches.count + 1, last: search };
         }
         fresh || {
             // The siblings have been searched enough, but the parent may still be unclaimed.
@@ -242,7 +244,7 @@ impl Blame<'_> {
         let (tree, suspects) = (self.tree, self.suspects);
         let floats = suspects.roles[source].outside == Outside::Float
             || suspects.changes.content[source].styles.has(Property::Float);
-        let geometry = &suspects.changes.geometry;
+        let geometry = suspects.changes.geometry();
         let top = geometry[node].edges[Y].start;
         for sibling in tree.children(tree.parent(node)).filter(|&sibling| sibling != node) {
             let role = suspects.roles[sibling];
@@ -303,7 +305,7 @@ impl Blame<'_> {
             let mut pusher = self.origins[parent];
             for child in tree.children(parent) {
                 let displaced =
-                    changes.geometry[child].edges.iter().any(|it| !changes.limit.allows(it.travel()));
+                    changes.geometry()[child].edges.iter().any(|it| !changes.limit.allows(it.travel()));
                 match self.origins[child] {
                     Some(origin) if self.force(child).is_some() => pusher = Some(origin),
                     None if displaced => self.origins[child] = pusher,

@@ -1,5 +1,7 @@
 //! What differs about each box, and which of those differences fail a test.
 
+use std::cell::OnceCell;
+
 use foldhash::{HashMap, HashSet};
 use webtest_format::{Flags, Snapshot};
 
@@ -11,7 +13,9 @@ use crate::tree::{AFTER, BEFORE, Tree};
 pub struct Changes<'a> {
     pub tree: Tree<'a>,
     pub limit: Limit,
-    pub geometry: Vec<Geometry>,
+    /// No box moved, as in a test that passes, so the verdict needs no geometry.
+    is_still: bool,
+    geometry: OnceCell<Vec<Geometry>>,
     pub content: Vec<Content>,
     /// The web fonts that loaded before and fail now, in lower case.
     pub lost_fonts: HashSet<String>,
@@ -63,12 +67,24 @@ impl<'a> Changes<'a> {
                 Content { styles, came_or_went, text, image, font }
             })
             .collect();
-        Self { geometry: geometry::judge(&tree, limit), tree, limit, content, lost_fonts }
+        Self {
+            is_still: geometry::is_still(&tree),
+            geometry: OnceCell::new(),
+            tree,
+            limit,
+            content,
+            lost_fonts,
+        }
+    }
+
+    #[inline]
+    pub fn geometry(&self) -> &[Geometry] {
+        self.geometry.get_or_init(|| geometry::judge(&self.tree, self.limit))
     }
 
     /// Whether the box exceeds the tolerance, and is not allowed to.
     pub fn fails(&self, node: usize) -> bool {
-        !self.is_excused(node) && (self.geometry[node].strays() || self.repaints(node))
+        !self.is_excused(node) && ((!self.is_still && self.geometry()[node].strays()) || self.repaints(node))
     }
 
     pub fn failing(&self) -> impl Iterator<Item = usize> {

@@ -138,7 +138,7 @@ impl Subject<'_> {
 
     fn motion(&self) -> (CauseKind, String) {
         let (suspects, origin) = (self.suspects, self.origin);
-        let (tree, geometry) = (&suspects.changes.tree, &suspects.changes.geometry);
+        let (tree, geometry) = (&suspects.changes.tree, &suspects.changes.geometry());
         let edges = geometry[origin].edges;
         let text = if tree.is_text(origin) { "has text that " } else { "" };
         let resize = |axis: usize, how: &str| {

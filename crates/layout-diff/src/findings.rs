@@ -7,7 +7,7 @@ use crate::edges::{X, Y, area, outset};
 use crate::paint::Paint;
 use crate::styles::{Property, Styles};
 use crate::suspects::Suspects;
-use crate::tree::{AFTER, BEFORE};
+use crate::tree::{AFTER, BEFORE, Heritage};
 
 /// More changes of one sort than this are reported as one.
 const MOST_ALIKE: usize = 10;
@@ -73,18 +73,19 @@ pub fn findings(
     for it in &mut findings {
         it.notice *= credibility(suspects, origins, it.origin);
     }
-    let (inked, blank) = findings.into_iter().partition(|it| it.evidence.inked);
-    [inked, blank].map(|findings| shorten(suspects, findings))
+    let blank = findings.extract_if(.., |it| !it.evidence.inked).collect();
+    [findings, blank].map(|findings| shorten(suspects, findings))
 }
 
 fn tally(suspects: &Suspects, origins: &[Option<usize>], paints: &[Vec<Paint>; 2]) -> Vec<Finding> {
     let changes = suspects.changes;
     let tree = &changes.tree;
-    let mut findings = Vec::new();
+    let starts = (0..tree.len()).filter(|&node| origins[node] == Some(node));
+    let mut findings = Vec::with_capacity(starts.clone().count());
     let mut slots = vec![0; tree.len()];
-    for origin in (0..tree.len()).filter(|&node| origins[node] == Some(node)) {
+    for origin in starts {
         slots[origin] = findings.len();
-        let adrift = changes.geometry[tree.parent(origin)].edges.iter().any(|it| it.shift.abs() > 0.5);
+        let adrift = changes.geometry()[tree.parent(origin)].edges.iter().any(|it| it.shift.abs() > 0.5);
         let hidden = paints.iter().all(|side| !side[origin].exposed);
         let evidence = Evidence { blameless: adrift || hidden, ..Evidence::default() };
         findings.push(Finding {
@@ -98,15 +99,14 @@ fn tally(suspects: &Suspects, origins: &[Option<usize>], paints: &[Vec<Paint>; 2
         });
     }
     let mut pushes = HashMap::<(usize, [i32; 2]), usize>::default();
-    let repainters = repainters(suspects, origins, paints);
-    for node in 0..tree.len() {
+    for (node, repainter) in repainters(suspects, origins, paints).enumerate() {
         let paint = [BEFORE, AFTER].map(|side| paints[side][node]);
-        if let Some(origin) = repainters[node] {
+        if let Some(origin) = repainter {
             witness(suspects, &mut findings[slots[origin]], node, paint, true);
         }
         let Some(origin) = origins[node] else { continue };
         let finding = &mut findings[slots[origin]];
-        let geometry = &changes.geometry[node];
+        let geometry = &changes.geometry()[node];
         let repaints = changes.repaints(node) || !tree.nodes[node].is_matched();
         let counts = !changes.is_excused(node) && (changes.repaints(node) || !geometry.is_steady());
         // What follows from a box that may differ is let off, unless it is a change of content.
@@ -144,19 +144,21 @@ fn repainters(
     suspects: &Suspects,
     origins: &[Option<usize>],
     paints: &[Vec<Paint>; 2],
-) -> Vec<Option<usize>> {
+) -> impl Iterator<Item = Option<usize>> {
     let changes = suspects.changes;
     let tree = &changes.tree;
-    let (mut veils, mut holders) = (vec![None; tree.len()], vec![None; tree.len()]);
-    let repainter = |node: usize| {
-        let parent = tree.parent(node);
+    let mut heritage = Heritage::new((None, None));
+    (0..tree.len()).map(move |node| {
+        let (outer_veil, outer_holder) = heritage.of(node);
         let veiling = (changes.deciding_styles(node) & (Styles::VEILING | Styles::OVERFLOW)).any();
-        veils[node] = if veiling && !changes.is_excused(node) { origins[node] } else { veils[parent] };
-        holders[node] = origins[node].or(holders[parent]);
+        let veil = if veiling && !changes.is_excused(node) { origins[node] } else { outer_veil };
+        let holder = origins[node].or(outer_holder);
+        heritage.leave(tree, node, (veil, holder));
         let uncovered = (paints[BEFORE][node].in_view - paints[AFTER][node].in_view).abs() > 0.01;
-        veils[parent].or(holders[node].filter(|_| uncovered && tree.nodes[node].is_matched()))
-    };
-    (0..tree.len()).map(repainter).collect()
+        // The root is its own parent.
+        let above = if node == 0 { veil } else { outer_veil };
+        above.or(holder.filter(|_| uncovered && tree.nodes[node].is_matched()))
+    })
 }
 
 /// Adds what a changed box shows to a finding.
@@ -168,7 +170,7 @@ fn witness(suspects: &Suspects, finding: &mut Finding, node: usize, paint: [Pain
     if changes.tree.nodes[node].ignored || !(inked || node == finding.origin) {
         return;
     }
-    let edges = changes.geometry[node].edges;
+    let edges = changes.geometry()[node].edges;
     match rects {
         // An ancestor that only got longer looks the same above its old end.
         [Some(old), Some(_)]
@@ -182,6 +184,10 @@ fn witness(suspects: &Suspects, finding: &mut Finding, node: usize, paint: [Pain
             let paints_outside = (changes.content[node].styles & Styles::GENERATED).any()
                 || has_marker(BEFORE) != has_marker(AFTER);
             let reach = if paints_outside { MARKER_REACH } else { 0.0 };
+            if evidence.regions.is_empty() {
+                // Most findings never get more, and there may be one for every box.
+                evidence.regions.reserve_exact(2);
+            }
             evidence
                 .regions
                 .extend(old.into_iter().chain(new.filter(|_| new != old)).map(|it| outset(it, reach)));
@@ -215,7 +221,9 @@ fn shorten(suspects: &Suspects, mut findings: Vec<Finding>) -> Vec<Finding> {
     let element = |node| if tree.is_text(node) { tree.parent(node) } else { node };
     let sort = |node: usize| {
         let (owner, side) = (element(node), tree.latest(node));
-        let class = tree.entry(owner, side).map(|it| tree.sides[side].str(it.class));
+        // Comparing two empty strings is slow on some processors, since their pointers dangle.
+        let class =
+            tree.entry(owner, side).filter(|it| it.class != 0).map(|it| tree.sides[side].str(it.class));
         let content = &suspects.changes.content[node];
         (
             tree.tag(owner),
@@ -227,22 +235,26 @@ fn shorten(suspects: &Suspects, mut findings: Vec<Finding>) -> Vec<Finding> {
         )
     };
     rank(&mut findings);
-    let mut alike = HashMap::<_, usize>::default();
-    for finding in &findings {
-        *alike.entry(sort(finding.origin)).or_default() += 1;
-    }
-    let (mut by_element, mut by_sort) = (HashMap::<_, usize>::default(), HashMap::<_, usize>::default());
+    let mut numbers = HashMap::default();
+    let number = |finding: &Finding| {
+        let next = numbers.len();
+        *numbers.entry(sort(finding.origin)).or_insert(next)
+    };
+    let sorts: Vec<_> = findings.iter().map(number).collect();
+    let mut alike = vec![0; numbers.len()];
+    sorts.iter().for_each(|&sort| alike[sort] += 1);
+    let (mut by_element, mut by_sort) = (HashMap::<_, usize>::default(), vec![None::<usize>; numbers.len()]);
     let mut kept = Vec::<Finding>::new();
-    for finding in findings {
-        let (element, sort) = (element(finding.origin), sort(finding.origin));
+    for (finding, sort) in findings.into_iter().zip(sorts) {
+        let element = element(finding.origin);
         if let Some(&at) = by_element.get(&element) {
             kept[at].absorb(finding);
-        } else if let Some(&at) = by_sort.get(&sort).filter(|_| alike[&sort] > MOST_ALIKE) {
+        } else if let Some(at) = by_sort[sort].filter(|_| alike[sort] > MOST_ALIKE) {
             kept[at].absorb(finding);
             kept[at].others += 1;
         } else {
             by_element.insert(element, kept.len());
-            by_sort.insert(sort, kept.len());
+            by_sort[sort] = Some(kept.len());
             kept.push(finding);
         }
     }

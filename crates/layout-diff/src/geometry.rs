@@ -74,16 +74,20 @@ impl Limit {
     }
 }
 
+/// Whether every matched box kept its rectangle and its lines, so that none can stray.
+pub fn is_still(tree: &Tree) -> bool {
+    (0..tree.len()).all(|node| {
+        tree.rects(node).is_none_or(|[old, new]| {
+            old == new && tree.fragments(node, BEFORE) == tree.fragments(node, AFTER)
+        })
+    })
+}
+
 pub fn judge(tree: &Tree, limit: Limit) -> Vec<Geometry> {
     let edges = |node| tree.rects(node).map(|[old, new]| Edges::between(old, new)).unwrap_or_default();
     let mut boxes: Vec<_> =
         (0..tree.len()).map(|node| Geometry { edges: edges(node), ..Geometry::default() }).collect();
-    let still = |node: usize| {
-        !tree.nodes[node].is_matched()
-            || (boxes[node].edges.iter().all(|it| it.travel() == 0.0)
-                && tree.fragments(node, BEFORE) == tree.fragments(node, AFTER))
-    };
-    if !(0..tree.len()).all(still) {
+    if !is_still(tree) {
         for axis in [X, Y] {
             let aligned = vec![false; tree.len()];
             Judge { tree, limit, axis, boxes: &mut boxes, aligned, runs: Vec::new(), steps: Vec::new() }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
-use webtest_format::Snapshot;
+use webtest_format::{LayoutBox, Snapshot};
 
 /// What two boxes must share to match, strictest first. Generated ids and class names defeat some keys
 /// and changed text defeats others, so each key only sees what the ones before it left over.
@@ -32,7 +32,15 @@ pub struct Matcher<'a> {
     sides: [&'a Snapshot; 2],
     /// The trees have the same tags and text in the same places, as they do in nearly every run.
     congruent: bool,
-    prints: OnceCell<[Vec<Print>; 2]>,
+    prints: OnceCell<[Prints<'a>; 2]>,
+}
+
+/// Hashes of a snapshot.
+struct Prints<'a> {
+    boxes: &'a [LayoutBox],
+    strings: Vec<u64>,
+    /// The shape and the content of each box's subtree.
+    subtrees: Vec<(u64, u64)>,
 }
 
 /// Hashes of a box.
@@ -68,8 +76,8 @@ impl<'a> Matcher<'a> {
         let [old_prints, new_prints] = self.prints();
         let mut gaps = vec![((0..old.len()).collect(), (0..new.len()).collect())];
         for key in KEYS {
-            let old_key = |at: usize| old_prints[old[at] as usize].key(key);
-            let new_key = |at: usize| new_prints[new[at] as usize].key(key);
+            let old_key = |at: usize| old_prints.of(old[at]).key(key);
+            let new_key = |at: usize| new_prints.of(new[at]).key(key);
             // The second round matches the repeated children next to the first round's anchors.
             for _ in 0..2 {
                 gaps = gaps.into_iter().flat_map(|gap| narrow(gap, &old_key, &new_key, partners)).collect();
@@ -78,10 +86,10 @@ impl<'a> Matcher<'a> {
         for (olds, news) in gaps {
             let mut waiting = HashMap::<u64, Vec<usize>>::default();
             for &at in news.iter().rev() {
-                waiting.entry(new_prints[new[at] as usize].tag).or_default().push(at);
+                waiting.entry(new_prints.of(new[at]).tag).or_default().push(at);
             }
             for at in olds {
-                partners[at] = waiting.get_mut(&old_prints[old[at] as usize].tag).and_then(Vec::pop);
+                partners[at] = waiting.get_mut(&old_prints.of(old[at]).tag).and_then(Vec::pop);
             }
         }
     }
@@ -90,7 +98,7 @@ impl<'a> Matcher<'a> {
     /// This keeps cells with changing numbers from pairing up by chance.
     fn line_up(&self, old: &[u32], new: &[u32]) -> bool {
         let [old_prints, new_prints] = self.prints();
-        let pairs = || old.iter().zip(new).map(|(&a, &b)| (old_prints[a as usize], new_prints[b as usize]));
+        let pairs = || old.iter().zip(new).map(|(&a, &b)| (old_prints.of(a), new_prints.of(b)));
         let reordered = || {
             pairs().any(|(a, b)| a.content != b.content)
                 && pairs().fold(0u64, |sum, (a, b)| sum.wrapping_add(a.content).wrapping_sub(b.content)) == 0
@@ -100,8 +108,8 @@ impl<'a> Matcher<'a> {
             && !reordered()
     }
 
-    fn prints(&self) -> &[Vec<Print>; 2] {
-        self.prints.get_or_init(|| self.sides.map(prints))
+    fn prints(&self) -> &[Prints<'a>; 2] {
+        self.prints.get_or_init(|| self.sides.map(Prints::new))
     }
 }
 
@@ -109,21 +117,28 @@ fn hash(value: impl std::hash::Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
 
-fn prints(snapshot: &Snapshot) -> Vec<Print> {
-    let strings: Vec<u64> = snapshot.strings.iter().map(hash).collect();
-    let mut prints: Vec<Print> = (snapshot.boxes.iter())
-        .map(|it| {
-            let [tag, id, class, text] = [it.tag, it.id, it.class, it.text].map(|at| strings[at as usize]);
-            Print { tag, id: (it.id != 0).then_some(id), class, shape: tag, content: hash((tag, text)) }
-        })
-        .collect();
-    for (index, it) in snapshot.boxes.iter().enumerate().skip(1).rev() {
-        let child = prints[index];
-        let parent = &mut prints[it.parent as usize];
-        parent.shape = hash((parent.shape, child.shape));
-        parent.content = hash((parent.content, child.content));
+impl<'a> Prints<'a> {
+    fn new(Snapshot { boxes, strings, .. }: &'a Snapshot) -> Self {
+        let strings: Vec<u64> = strings.iter().map(hash).collect();
+        let own = |it: &LayoutBox| {
+            let [tag, text] = [it.tag, it.text].map(|at| strings[at as usize]);
+            (tag, hash((tag, text)))
+        };
+        let mut subtrees: Vec<_> = boxes.iter().map(own).collect();
+        for (index, it) in boxes.iter().enumerate().skip(1).rev() {
+            let (shape, content) = subtrees[index];
+            let parent = &mut subtrees[it.parent as usize];
+            *parent = (hash((parent.0, shape)), hash((parent.1, content)));
+        }
+        Self { boxes, strings, subtrees }
     }
-    prints
+
+    #[inline]
+    fn of(&self, index: u32) -> Print {
+        let (it, (shape, content)) = (&self.boxes[index as usize], self.subtrees[index as usize]);
+        let [tag, id, class] = [it.tag, it.id, it.class].map(|at| self.strings[at as usize]);
+        Print { tag, id: (it.id != 0).then_some(id), class, shape, content }
+    }
 }
 
 impl Print {
@@ -162,13 +177,7 @@ fn narrow(
         return Vec::new();
     }
 
-    let (unique_old, unique_new) = (unique(olds, old_key), unique(news, new_key));
-    let pairs: Vec<Pair> = (olds.iter().enumerate())
-        .filter_map(|(at, &old)| {
-            let key = old_key(old).filter(|key| unique_old[key].is_some())?;
-            Some((at, (*unique_new.get(&key)?)?))
-        })
-        .collect();
+    let pairs = unique_pairs(olds.iter().map(|&old| old_key(old)), news.iter().map(|&new| new_key(new)));
     let mut taken = vec![false; news.len()];
     for &(old, new) in &pairs {
         partners[olds[old]] = Some(news[new]);
@@ -189,29 +198,49 @@ fn narrow(
     gaps
 }
 
-/// Where each key is in `children`, or `None` if it is there more than once.
-fn unique(children: &[usize], key: impl Fn(usize) -> Option<u64>) -> HashMap<u64, Option<usize>> {
-    let mut places = HashMap::default();
-    for (at, key) in children.iter().enumerate().filter_map(|(at, &child)| Some((at, key(child)?))) {
-        places.entry(key).and_modify(|place| *place = None).or_insert(Some(at));
+/// The positions of each key that is on both sides exactly once, in the old order.
+fn unique_pairs(
+    olds: impl ExactSizeIterator<Item = Option<u64>>,
+    news: impl Iterator<Item = Option<u64>>,
+) -> Vec<Pair> {
+    #[derive(Clone, Copy)]
+    enum Partner {
+        Wanted,
+        At(u32),
+        Ambiguous,
     }
-    places
+    let mut partners = vec![Partner::Wanted; olds.len()];
+    let mut firsts = HashMap::with_capacity_and_hasher(olds.len(), Default::default());
+    for (at, key) in olds.enumerate().filter_map(|(at, key)| Some((at, key?))) {
+        firsts
+            .entry(key)
+            .and_modify(|&mut first: &mut usize| partners[first] = Partner::Ambiguous)
+            .or_insert(at);
+    }
+    for (at, &first) in (0..).zip(news).filter_map(|(at, key)| Some((at, firsts.get(&key?)?))) {
+        let partner = &mut partners[first];
+        *partner = if let Partner::Wanted = partner { Partner::At(at) } else { Partner::Ambiguous };
+    }
+    let pair = |(old, partner)| if let Partner::At(new) = partner { Some((old, new as usize)) } else { None };
+    partners.into_iter().enumerate().filter_map(pair).collect()
 }
 
 /// The most pairs that ascend on the new side, given that all ascend on the old.
 fn longest_in_order(pairs: &[Pair]) -> Vec<Pair> {
-    let mut tails = Vec::<usize>::new();
+    // For each length, the run that ends lowest: its last pair, and that pair's new position.
+    let mut tails = Vec::<(usize, usize)>::new();
     let mut previous = Vec::with_capacity(pairs.len());
-    for (at, pair) in pairs.iter().enumerate() {
-        let length = tails.partition_point(|&tail| pairs[tail].1 < pair.1);
-        previous.push(length.checked_sub(1).map(|shorter| tails[shorter]));
+    for (at, &(_, new)) in pairs.iter().enumerate() {
+        let length = tails.partition_point(|&(_, end)| end < new);
+        previous.push(length.checked_sub(1).map(|shorter| tails[shorter].0));
         match tails.get_mut(length) {
-            Some(tail) => *tail = at,
-            None => tails.push(at),
+            Some(tail) => *tail = (at, new),
+            None => tails.push((at, new)),
         }
     }
-    let mut longest: Vec<Pair> =
-        std::iter::successors(tails.last().copied(), |&at| previous[at]).map(|at| pairs[at]).collect();
+    let mut longest: Vec<Pair> = std::iter::successors(tails.last().map(|tail| tail.0), |&at| previous[at])
+        .map(|at| pairs[at])
+        .collect();
     longest.reverse();
     longest
 }

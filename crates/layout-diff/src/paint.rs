@@ -5,7 +5,7 @@ use webtest_format::{DOCUMENT, Rect};
 use crate::edges::{area, intersection, overhang};
 use crate::roles::is_replaced;
 use crate::styles::{self, Property, Styles};
-use crate::tree::Tree;
+use crate::tree::{Heritage, Tree};
 
 /// SVG elements whose content is drawn only by reference.
 const DEFINITIONS: &[&str] = &[
@@ -59,10 +59,10 @@ struct Context {
 
 pub fn paint(tree: &Tree, side: usize) -> Vec<Paint> {
     let open = Window { reach: EVERYWHERE, view: EVERYWHERE };
-    let mut contexts = vec![Context { veiled: false, in_flow: open, positioned: open }; tree.len()];
+    let mut contexts = Heritage::new(Context { veiled: false, in_flow: open, positioned: open });
     let mut paints = vec![Paint::default(); tree.len()];
     for node in 1..tree.len() {
-        let mut context = contexts[tree.parent(node)];
+        let mut context = contexts.of(node);
         if let Some(rect) = tree.rect(node, side) {
             let (tag, text) = (tree.tag(node), tree.is_text(node));
             let style = |property| tree.style(node, side, property);
@@ -96,7 +96,7 @@ pub fn paint(tree: &Tree, side: usize) -> Vec<Paint> {
                 context.positioned = context.in_flow;
             }
         }
-        contexts[node] = context;
+        contexts.leave(tree, node, context);
     }
     paints
 }

@@ -74,7 +74,7 @@ pub fn roles(tree: &Tree) -> Vec<Role> {
         }
         let style = |property| tree.latest_style(node, property);
         let display = style(Property::Display);
-        let inside = match display.trim_start_matches("inline-") {
+        let inside = match display.strip_prefix("inline-").unwrap_or(display) {
             "flex" if style(Property::FlexFlow).starts_with("column") => Inside::FlexColumn,
             "flex" => Inside::FlexRow,
             "grid" => Inside::Grid,

@@ -43,8 +43,9 @@ impl Property {
     }
 }
 
-/// A set of properties.
+/// A set of properties. It is packed because every box has two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(4))]
 pub struct Styles(u128);
 
 use Property::*;
@@ -130,6 +131,7 @@ impl Columns {
         Self(std::array::from_fn(|at| snapshot.properties.iter().position(|name| name == PROPERTIES[at].1)))
     }
 
+    #[inline]
     pub fn value<'a>(&self, snapshot: &'a Snapshot, row: u32, property: Property) -> &'a str {
         self.0[property as usize].map_or("", |column| snapshot.str(snapshot.styles[row as usize][column]))
     }

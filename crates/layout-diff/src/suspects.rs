@@ -68,17 +68,17 @@ impl<'a> Suspects<'a> {
     }
 
     pub fn growth(&self, node: usize, axis: usize) -> f32 {
-        self.changes.geometry[node].edges[axis].growth
+        self.changes.geometry()[node].edges[axis].growth
     }
 
     pub fn resized(&self, node: usize, axis: usize) -> bool {
-        self.changes.geometry[node].size[axis] != Fit::Steady
+        self.changes.geometry()[node].size[axis] != Fit::Steady
             || !self.changes.limit.allows(self.growth(node, axis))
     }
 
     /// Whether the box moved against its neighbours, as opposed to being pushed along with them.
     pub fn moved(&self, node: usize, axis: usize) -> bool {
-        self.changes.geometry[node].place[axis] != Fit::Steady
+        self.changes.geometry()[node].place[axis] != Fit::Steady
     }
 
     /// Whether the box's style or font changed because its parent's did.
@@ -139,10 +139,10 @@ impl<'a> Suspects<'a> {
             Property::GridTemplateRows => true,
             Property::GridTemplateColumns => styles::numbers(old).count() == styles::numbers(new).count(),
             // Collapsed borders are shared with the neighbouring cells.
-            Property::BorderWidth => role.inside == Inside::Table && !self.changes.geometry[node].strays(),
+            Property::BorderWidth => role.inside == Inside::Table && !self.changes.geometry()[node].strays(),
             Property::Margin | Property::Padding => {
                 let (old, new) = (styles::sides(old), styles::sides(new));
-                let frame = self.changes.geometry[parent].edges[X];
+                let frame = self.changes.geometry()[parent].edges[X];
                 (0..4).filter(|&side| (new[side] - old[side]).abs() > 0.05).all(|side| {
                     let axis = if side % 2 == 0 { Y } else { X };
                     let ratio = (new[side] / old[side] - 1.0) / (frame.growth / frame.size);
@@ -206,8 +206,8 @@ impl<'a> Suspects<'a> {
             let parent = tree.parent(node);
             driven[parent] |= axis == Y
                 && self.roles[node].outside == Outside::Block
-                && self.changes.geometry[node].place[Y] == Fit::Strays
-                && self.changes.geometry[parent].size[Y] == Fit::Follows;
+                && self.changes.geometry()[node].place[Y] == Fit::Strays
+                && self.changes.geometry()[parent].size[Y] == Fit::Follows;
             if !self.resized(node, axis) || !self.resized(parent, axis) {
                 continue;
             }
@@ -229,13 +229,13 @@ impl<'a> Suspects<'a> {
 
     pub fn is_rewrapped(&self, node: usize) -> bool {
         let lines = [BEFORE, AFTER].map(|side| self.changes.tree.fragments(node, side).len());
-        self.changes.geometry[node].lines_differ && lines != [1, 1]
+        self.changes.geometry()[node].lines_differ && lines != [1, 1]
     }
 
     /// Boxes with nothing to show but a new rectangle. Widths flow down the tree and heights flow up, so
     /// the best suspect is a box whose size neither its parent nor a child accounts for.
     pub fn by_geometry(&self, unclaimed: impl Fn(usize) -> bool) -> Vec<usize> {
-        let (tree, geometry) = (&self.changes.tree, &self.changes.geometry);
+        let (tree, geometry) = (&self.changes.tree, self.changes.geometry());
         let drivers = [X, Y].map(|axis| self.drivers(axis));
         let starts_resize = |node: usize, axis: usize| {
             let (drives, driven) = &drivers[axis];
@@ -277,7 +277,7 @@ impl<'a> Suspects<'a> {
     /// A box that squeezes its siblings changes as much as all of them together. Between two, the one that
     /// cannot flex is likelier, and so is one whose new size is a whole number that someone may have typed.
     fn suspicion(&self, node: usize, axis: usize) -> f32 {
-        let edges = self.changes.geometry[node].edges[axis];
+        let edges = self.changes.geometry()[node].edges[axis];
         let size = edges.size + edges.growth;
         let whole = (size - size.round()).abs() < 0.01;
         edges.growth.abs() * if self.flexes(node) { 0.8 } else { 1.0 } * if whole { 1.1 } else { 1.0 }

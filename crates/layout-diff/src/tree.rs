@@ -16,6 +16,8 @@ pub struct Tree<'a> {
     pub sides: [&'a Snapshot; 2],
     pub columns: [Columns; 2],
     pub nodes: Vec<Node>,
+    /// If boxes changed places, each node's new entry. Every pass would otherwise hop through memory.
+    gathered: Vec<LayoutBox>,
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +83,11 @@ impl<'a> Tree<'a> {
             let Node { parent, end, .. } = nodes[at];
             nodes[parent as usize].end = end.max(nodes[parent as usize].end);
         }
-        Self { sides, columns: sides.map(Columns::new), nodes }
+        let mut gathered = Vec::new();
+        if !nodes.iter().filter_map(|node| node.index[AFTER]).is_sorted() {
+            gathered.extend(nodes.iter().map(|node| after.boxes[node.index[AFTER].unwrap_or(0) as usize]));
+        }
+        Self { sides, columns: sides.map(Columns::new), nodes, gathered }
     }
 
     pub fn len(&self) -> usize {
@@ -108,34 +114,42 @@ impl<'a> Tree<'a> {
     }
 
     /// The node's entry in a snapshot, whether or not it has a box there.
-    pub fn entry(&self, node: usize, side: usize) -> Option<&'a LayoutBox> {
-        self.nodes[node].index[side].map(|at| &self.sides[side].boxes[at as usize])
+    #[inline]
+    pub fn entry(&self, node: usize, side: usize) -> Option<&LayoutBox> {
+        let at = self.nodes[node].index[side]?;
+        self.gathered.get(node).filter(|_| side == AFTER).or_else(|| self.sides[side].boxes.get(at as usize))
     }
 
     /// The side to ask what a node is like: the new one, if it has a box there.
+    #[inline]
     pub fn latest(&self, node: usize) -> usize {
         let Node { index, boxed, .. } = self.nodes[node];
         if boxed[AFTER] || index[BEFORE].is_none() { AFTER } else { BEFORE }
     }
 
+    #[inline]
     pub fn rect(&self, node: usize, side: usize) -> Option<Rect> {
         self.entry(node, side).filter(|_| self.nodes[node].boxed[side]).map(|it| it.rect)
     }
 
     /// Both rectangles of a matched node.
+    #[inline]
     pub fn rects(&self, node: usize) -> Option<[Rect; 2]> {
         Some([self.rect(node, BEFORE)?, self.rect(node, AFTER)?])
     }
 
-    pub fn fragments(&self, node: usize, side: usize) -> &'a [Rect] {
+    #[inline]
+    pub fn fragments(&self, node: usize, side: usize) -> &[Rect] {
         self.entry(node, side).map_or(&[], |it| self.sides[side].fragments_of(it))
     }
 
+    #[inline]
     pub fn tag(&self, node: usize) -> &'a str {
         let side = self.latest(node);
         self.entry(node, side).map_or("", |it| self.sides[side].str(it.tag))
     }
 
+    #[inline]
     pub fn is_text(&self, node: usize) -> bool {
         self.tag(node) == TEXT
     }
@@ -145,12 +159,36 @@ impl<'a> Tree<'a> {
     }
 
     /// A computed value, which is empty if unknown.
+    #[inline]
     pub fn style(&self, node: usize, side: usize, property: Property) -> &'a str {
         self.entry(node, side).map_or("", |it| self.columns[side].value(self.sides[side], it.style, property))
     }
 
     pub fn latest_style(&self, node: usize, property: Property) -> &'a str {
         self.style(node, self.latest(node), property)
+    }
+}
+
+/// What ancestors hand down in a walk in document order. It takes room for one branch, not for the tree.
+pub struct Heritage<T> {
+    root: T,
+    /// Each value, and where the subtree that gets it ends.
+    branch: Vec<(T, usize)>,
+}
+
+impl<T: Copy> Heritage<T> {
+    pub fn new(root: T) -> Self {
+        Self { root, branch: Vec::new() }
+    }
+
+    /// What the nearest ancestor left.
+    pub fn of(&mut self, node: usize) -> T {
+        while self.branch.pop_if(|(_, end)| *end <= node).is_some() {}
+        self.branch.last().map_or(self.root, |(value, _)| *value)
+    }
+
+    pub fn leave(&mut self, tree: &Tree, node: usize, value: T) {
+        self.branch.push((value, tree.subtree(node).end));
     }
 }
 
