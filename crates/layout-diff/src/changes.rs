@@ -126,7 +126,11 @@ impl<'a> Changes<'a> {
                 styles::side_distance(tree.style(node, BEFORE, property), tree.style(node, AFTER, property))
             };
             match property {
-                _ if Styles::FONT.has(property) => tree.is_leaf(node) && self.shows_glyphs(node),
+                _ if Styles::FONT.has(property) && tree.is_leaf(node) => self.shows_glyphs(node),
+                // Its children answer for their own text, but an icon or a label has no box.
+                _ if Styles::FONT.has(property) => {
+                    Styles::GENERATED.iter().any(|it| styles::has_content(tree.style(node, BEFORE, it)))
+                }
                 _ if tree.is_text(node) => false,
                 _ if Styles::OVERFLOW.has(property) => !tree.is_leaf(node),
                 // Any other `display` shows in the boxes, but a list item's marker has none.

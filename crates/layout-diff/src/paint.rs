@@ -4,7 +4,7 @@ use webtest_format::{DOCUMENT, Rect};
 
 use crate::edges::{area, intersection, overhang};
 use crate::roles::is_replaced;
-use crate::styles::{self, Property, Styles};
+use crate::styles::{self, Property, Styles, has_content};
 use crate::tree::{Heritage, Tree};
 
 /// SVG elements whose content is drawn only by reference.
@@ -103,10 +103,6 @@ pub fn paint(tree: &Tree, side: usize) -> Vec<Paint> {
 
 fn overlaps(rect: Rect, within: Rect) -> bool {
     area(within) > 1.0 && area(intersection(rect, within)) > 0.0
-}
-
-fn has_content(value: &str) -> bool {
-    !matches!(value, "" | "none" | "normal" | "\"\"" | "\" \"")
 }
 
 fn has_ink<'a>(tag: &str, style: impl Fn(Property) -> &'a str) -> bool {

@@ -190,6 +190,11 @@ fn same_word(old: &str, new: &str) -> bool {
         }
 }
 
+/// Whether the `content` of a pseudo-element is more than blank.
+pub fn has_content(value: &str) -> bool {
+    !matches!(value, "" | "none" | "normal" | "\"\"" | "\" \"")
+}
+
 /// The numbers in a value, without `px`.
 pub fn numbers(value: &str) -> impl Iterator<Item = f32> {
     words(value).filter_map(pixels)

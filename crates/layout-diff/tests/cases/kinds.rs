@@ -30,6 +30,16 @@ fn the_font_of_an_empty_field_shows_in_its_placeholder() {
 }
 
 #[test]
+fn the_font_of_generated_content_counts_beside_children_that_keep_theirs() {
+    let with = |content, weight| {
+        let icon = el("a#a").style("::before", content).style("font-weight", weight);
+        page([icon.with([el("span").style("font-weight", "400").text("Home")])])
+    };
+    assert_causes(&with("\"★\"", "900"), &with("\"★\"", "400"), &[("#a", Restyled)]);
+    assert_causes(&with("\"\"", "900"), &with("\"\"", "400"), &[]);
+}
+
+#[test]
 fn text_is_reported_on_its_element_and_quoted_safely() {
     let with = |text| page([el("p#a").text(text)]);
     let causes = diff(&with("10 items"), &with("`1\u{1b}[0m")).causes;
