@@ -1,5 +1,8 @@
 //! Makes a test of traffic that another tool has recorded.
 
+use std::collections::BTreeSet;
+
+use url::Url;
 use webtest_format::Archive;
 
 use crate::{
@@ -33,13 +36,25 @@ impl Worker {
         let missed = requests.inexact.iter().filter(|it| it.answered_by.is_none());
         // Only a browser that shows its tabs asks for an icon.
         let missed = missed.filter(|it| !it.url.ends_with("/favicon.ico"));
-        let missed = some_of(missed.map(|it| format!("{} {}", it.method, it.url)));
+        let (code, other): (BTreeSet<_>, BTreeSet<_>) =
+            missed.map(|it| it.url.clone()).partition(|url| is_own_code(url, &archive.test.url));
+        let [code, other] = [code, other].map(|urls| some_of(urls.into_iter()));
         let notes = [
-            missed.map(|urls| format!("The page asked for what was not recorded, and got 404: {urls}.")),
+            other.map(|urls| format!("The page asked for what was not recorded, and got 404: {urls}.")),
             failures_note(&archive.test),
         ];
-        let problems = [blankness(&snapshots), instability(measured)];
-        let [problems, notes] = [problems, notes].map(|it| it.into_iter().flatten().collect());
+        let problems = [
+            blankness(&snapshots),
+            instability(measured),
+            code.map(|urls| format!("The recording lacks some of the page's own scripts or styles: {urls}.")),
+        ];
+        let [problems, notes] = [&problems[..], &notes].map(|it| it.iter().flatten().cloned().collect());
         Ok(Adopted { measured, problems, notes })
     }
+}
+
+/// What other hosts send is often a tracker's, and differs from load to load.
+fn is_own_code(url: &str, page: &str) -> bool {
+    let (Ok(url), Ok(page)) = (Url::parse(url), Url::parse(page)) else { return false };
+    url.host() == page.host() && [".css", ".js", ".mjs"].iter().any(|ending| url.path().ends_with(ending))
 }

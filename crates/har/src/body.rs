@@ -19,6 +19,9 @@ use crate::{
 
 /// Where Firefox's developer tools cut a body unless told otherwise: in characters for text, else in bytes.
 const FIREFOX_LIMIT: usize = 1 << 20;
+/// Firefox 157 states the compressed size, which for a short or random body is the greater by up to this
+/// and a thousandth.
+const COMPRESSION_OVERHEAD: usize = 64;
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// What is wrong with a response's body.
@@ -67,7 +70,7 @@ pub fn of_response(
     attachments: &mut Attachments,
 ) -> Result<(Bytes, Option<Flaw>), Error> {
     let content_type = headers.get("content-type").unwrap_or_default().to_owned();
-    let stated = stated_size(&content, headers);
+    let (stated, is_compressed) = (stated_size(&content, headers), headers.get("content-encoding").is_some());
     let body = stored(&mut content, attachments)?;
     let Some(mut body) = body.clone().filter(|it| !it.is_empty()) else {
         let is_whole = stated.map_or(body.is_some(), |size| size == 0);
@@ -82,12 +85,12 @@ pub fn of_response(
     let mut length = body.len();
     if let Some(text) = str::from_utf8(&body).ok().filter(|_| is_decoded) {
         length = text.encode_utf16().count();
+        let had_mark = stated == Some(body.len() + BYTE_ORDER_MARK.len())
+            && (!is_compressed || body.len() > 4 * COMPRESSION_OVERHEAD);
         match text::remedy(text, &content_type) {
             Remedy::Bytes(bytes) => body = bytes.into(),
             // Decoding drops the mark, and an `integrity` hash covers it.
-            _ if stated == Some(body.len() + BYTE_ORDER_MARK.len()) => {
-                body = [BYTE_ORDER_MARK, &body].concat().into();
-            }
+            _ if had_mark => body = [BYTE_ORDER_MARK, &body].concat().into(),
             Remedy::Label(label) => headers.set("content-type", label),
             Remedy::None => {}
         }
@@ -95,7 +98,8 @@ pub fn of_response(
 
     // Playwright stores a body whole or not at all, and states the size of what it has stored.
     let comparable = writer != Writer::Playwright && !(is_decoded && text::is_wide(&content_type));
-    let is_cut = comparable && stated.is_some_and(|size| size > body.len())
+    let is_cut = comparable
+        && stated.is_some_and(|size| size > body.len() + COMPRESSION_OVERHEAD + body.len() / 1000)
         || writer == Writer::Firefox && length == FIREFOX_LIMIT;
     let flaw = is_cut.then_some(Flaw::Cut { kept: body.len() });
     Ok((body, flaw))
@@ -107,7 +111,7 @@ fn stated_size(content: &Content, headers: &Headers) -> Option<usize> {
     let on_the_wire = headers.get("content-length").and_then(|it| it.trim().parse().ok());
     match headers.get("content-encoding") {
         None => size.filter(|&size| size > 0).or(on_the_wire).or(size),
-        // A short text grows when it is compressed, and some writers state that size.
+        // That is the compressed size, which even an empty body has.
         Some(_) => size.filter(|&size| size > 0 && Some(size) != on_the_wire),
     }
 }

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, LazyLock, Mutex},
 };
 
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
 use rustls::{ServerConfig, pki_types::PrivatePkcs8KeyDer};
 use tokio_rustls::TlsAcceptor;
 
@@ -27,6 +27,7 @@ impl Authority {
         let mut params = CertificateParams::default();
         params.distinguished_name.push(DnType::CommonName, "webtest replay");
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+        params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         let issuer = CertifiedIssuer::self_signed(params, KeyPair::generate()?)?;
         Ok(Self { issuer, site_key: KeyPair::generate()?, sites: Mutex::default() })
     }
@@ -49,6 +50,8 @@ impl Authority {
             CertificateParams::new([host.trim_matches(['[', ']']).into()]).map_err(io::Error::other)?;
         // Firefox refuses two certificates with one serial number, and rcgen derives it from the key.
         params.serial_number = Some(u64::from_be_bytes(crate::random()).into());
+        // Strict clients, such as Python from 3.13 on, want this and the key usage of the authority.
+        params.use_authority_key_identifier_extension = true;
         let certificate = params.signed_by(&self.site_key, &self.issuer).map_err(io::Error::other)?;
         let key = PrivatePkcs8KeyDer::from(self.site_key.serialize_der());
         #[expect(deprecated, reason = "a replay on loopback needs no post-quantum key exchange")]

@@ -88,6 +88,17 @@ fn missing_and_cut_bodies_are_named_and_empty_ones_are_not() {
 }
 
 #[test]
+fn a_body_that_grew_when_it_was_compressed_is_whole() {
+    let compressed = headers(&[("Content-Type", "text/html"), ("Content-Encoding", "br")]);
+    for size in [6, 23] {
+        let changes =
+            json!({"response/headers": compressed, "response/content": {"text": "<p>", "size": size}});
+        let imported = import("Firefox", &[with(page("/"), changes)]);
+        assert_eq!((body(&imported.archive, 0), flaws(&imported)), (b"<p>".into(), vec![]));
+    }
+}
+
+#[test]
 fn a_cut_may_leave_half_a_character() {
     let json =
         log("Firefox", &[entry("/", "text/html", json!({"text": "aHALF"}))]).replace("HALF", r"\ud83d");

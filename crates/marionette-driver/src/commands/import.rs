@@ -163,10 +163,7 @@ fn broken_bodies(flawed: &[Flawed]) -> Option<String> {
     let is_code = |kind| matches!(kind, Kind::Document | Kind::Script | Kind::Worker | Kind::Stylesheet);
     let broken = flawed.iter().filter(|it| is_code(it.kind)).count();
     (broken > 0).then(|| {
-        format!(
-            "The HAR lacks all or part of {} of the page's own markup, scripts or styles.",
-            count(broken, "file")
-        )
+        format!("The HAR lacks all or part of {} of markup, script or style.", count(broken, "file"))
     })
 }
 

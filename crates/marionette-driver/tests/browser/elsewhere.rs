@@ -144,7 +144,10 @@ fn a_broken_import_is_kept_beside_the_test_that_was_there() {
         json!({"request": request, "response": {"status": 200, "content": content}})
     };
     let entries = [
-        entry("/", json!({"mimeType": "text/html", "text": "<script src=/app.js></script>"})),
+        entry(
+            "/",
+            json!({"mimeType": "text/html", "text": "<script src=/app.js></script><link rel=stylesheet href=/a.css>"}),
+        ),
         entry("/app.js", json!({"mimeType": "text/javascript", "size": 900})),
     ];
     let bench = Bench::new();
@@ -152,7 +155,11 @@ fn a_broken_import_is_kept_beside_the_test_that_was_there() {
     let old = Archive::new(webtest_format::Test { url: "https://old.test/".into(), ..Default::default() });
     old.save(&bench.path("page.webtest")).unwrap();
     let outcome = import(&bench, "page.har", &["--force"]).exits(1);
-    outcome.says("body missing: https://a.test/app.js").says("The page is blank").says("page.webtest.new");
+    outcome
+        .says("body missing: https://a.test/app.js")
+        .says("The page is blank")
+        .says("the page's own scripts or styles: https://a.test/a.css.")
+        .says("page.webtest.new");
     assert_eq!(bench.archive().test, old.test);
     assert_eq!(Archive::open(&bench.path("page.webtest.new")).unwrap().test.baselines.len(), 1);
 }
@@ -183,13 +190,13 @@ fn a_tool_records_the_firefox_that_it_drives() {
     let refusal = firefox.script("return webtest.stop().catch(error => error.message)");
     assert!(refusal.as_str().unwrap().contains("call start() first"), "{refusal}");
     firefox.script("return webtest.start()");
-    firefox.visit(&site.url("/home"));
+    firefox.visit(&site.url("/home#inbox"));
     firefox.click("a");
     firefox.reads("The end");
     firefox.visit(recorder);
     let file = BASE64_STANDARD.decode(firefox.script("return webtest.stop()").as_str().unwrap()).unwrap();
     fs::write(bench.path("page.webtest"), file).unwrap();
-    let [home, worker] = ["/home", "/worker.js"].map(|path| site.url(path));
+    let [home, worker] = ["/home#inbox", "/worker.js"].map(|path| site.url(path));
     drop((firefox, site));
 
     let archive = bench.archive();
