@@ -1,6 +1,5 @@
 //! Making a test: of a page as it loads, or as a person uses it.
 
-use sycamore::prelude::*;
 use webtest_format::{Archive, Packing};
 use webtest_protocol::{Errand, Request};
 use webtest_results::TestResult;

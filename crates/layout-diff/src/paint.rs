@@ -61,7 +61,7 @@ pub fn paint(tree: &Tree, side: usize) -> Vec<Paint> {
     let open = Window { reach: EVERYWHERE, view: EVERYWHERE };
     let mut contexts = Heritage::new(Context { veiled: false, in_flow: open, positioned: open });
     let mut paints = vec![Paint::default(); tree.len()];
-    for node in 1..tree.len() {
+    for (node, paint) in paints.iter_mut().enumerate().skip(1) {
         let mut context = contexts.of(node);
         if let Some(rect) = tree.rect(node, side) {
             let (tag, text) = (tree.tag(node), tree.is_text(node));
@@ -84,7 +84,7 @@ pub fn paint(tree: &Tree, side: usize) -> Vec<Paint> {
                 && ink.right() > 0.0
                 && ink.bottom() > 0.0
                 && overlaps(ink, window.reach);
-            paints[node] = Paint {
+            *paint = Paint {
                 exposed,
                 inked: exposed && (text || generates || has_ink(tag, style)),
                 scrolled_away: overhang(intersection(ink, window.reach), window.view) > 1.0,

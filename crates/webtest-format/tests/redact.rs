@@ -164,6 +164,8 @@ proptest! {
         secret in "[g-z][0-9][A-Z][a-zA-Z0-9+/=_.~!?>< -]{6,30}[a-z0-9]{3}",
         entropy in any::<[u8; 32]>(),
     ) {
+        // Hexadecimal with no letter does not tell which case the page writes.
+        prop_assume!(hex::encode(&secret) != hex::encode_upper(&secret));
         let mut archive = archive("Hello");
         store(&mut archive, "password", &secret);
         add(&mut archive, URL, "", spellings(&secret));
