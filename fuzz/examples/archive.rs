@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     Snapshot::decode(bytes).inspect(walk);
     let mut archive = Archive::default();
     let image = archive.add_blob(bytes.to_vec());
-    let _ = archive.strips([&Tile { top: 0, height: 8, image, encoding: Encoding::Brotli { width: 8 } }]);
+    let _ = archive.strips([&Tile { top: 0, height: 8, image, encoding: Encoding::Bands { width: 8 } }]);
 });
 
 fn read(zip: Vec<u8>) {

@@ -56,7 +56,6 @@ impl Archive {
             let png = match encoding {
                 Encoding::Png => Some(stored),
                 Encoding::Bands { width } => unpack(&stored, Size { width, height }).map(Bytes::from),
-                Encoding::Brotli { width } => unpack_rows(&stored, Size { width, height }).map(Bytes::from),
             };
             Ok(Strip { top, height, png: png.ok_or_else(|| image.damaged("it is not a valid tile"))? })
         };
@@ -113,12 +112,6 @@ fn pack(png: &[u8], height: u32) -> Option<(Vec<u8>, u32)> {
 fn unpack(packed: &[u8], size: Size) -> Option<Vec<u8>> {
     let pixels = is_a_strip(size).then(|| bands::decode(packed, size))??;
     to_png(pixels.as_flattened(), size)
-}
-
-fn unpack_rows(packed: &[u8], size: Size) -> Option<Vec<u8>> {
-    let mut rgb = vec![0; is_a_strip(size).then(|| 3 * size.width * size.height)? as usize];
-    std::io::Read::read_exact(&mut brotli::Decompressor::new(packed, 1 << 16), &mut rgb).ok()?;
-    to_png(&rgb, size)
 }
 
 fn to_png(rgb: &[u8], size: Size) -> Option<Vec<u8>> {

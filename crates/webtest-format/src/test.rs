@@ -138,10 +138,6 @@ pub enum Encoding {
     Bands {
         width: u32,
     },
-    /// Rows of 8-bit RGB pixels, compressed with Brotli.
-    Brotli {
-        width: u32,
-    },
 }
 
 /// The system fonts that a computed `font-family` resolved to.

@@ -139,7 +139,7 @@ fn each_viewport_gets_a_snapshot_of_its_own_load() {
     assert_eq!(texts(&bench, Source::Replayed), ["900x600: 900 by 600", "375x667: 375 by 667"]);
     bench.write("narrow.css", "@media (width < 400px) { p { padding: 9px } }");
     let (outcome, result) = bench.run(&["--inject-css", "narrow.css"]);
-    outcome.exits(1);
+    outcome.exits(1).says("375x667");
     assert_eq!(Vec::from_iter(result.snapshots.iter().map(|it| it.failure.is_some())), [false, true]);
 }
 
