@@ -24,7 +24,9 @@ browser.runtime.onMessage.addListener(
       frameId: (frame) => [browser.runtime.getFrameId(frame)].find((id) => id >= 0),
     });
     try {
-      return Promise.resolve(loadProbe(dom, message.wasm).probe(message.request));
+      const start = performance.now();
+      const reading = loadProbe(dom, message.wasm).probe(message.request);
+      return Promise.resolve({ reading, ms: performance.now() - start });
     } catch (error) {
       return Promise.reject(new Error(`${error}`));
     }

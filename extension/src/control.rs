@@ -56,7 +56,7 @@ async fn carry_out(
     let open = page.as_mut().or(recording.as_mut().map(|it| &mut it.page)).ok_or_else(no_page);
     let payload = match command {
         Command::Record { test, route } => {
-            let (started, settled) = Recording::start(test, route, drop).await?;
+            let (started, settled) = Recording::start(test, route, 1.0, drop).await?;
             *recording = Some(started);
             return Ok((Some(settled), Vec::new()));
         }

@@ -25,15 +25,16 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// Loads the page that `test` describes. `witness` hears of what a person does to it.
+    /// Loads the page that `test` describes, whose site has this `zoom`. `witness` hears of what a person does to it.
     pub async fn start(
         test: Test,
         route: Route,
+        zoom: f64,
         witness: impl Fn(Deed) + 'static,
     ) -> Result<(Self, Settled)> {
         let is_personal = matches!(route, Route::Usual);
         let container = Container::new(&test, route).await?;
-        let recorder = Recorder::start(&container)?;
+        let recorder = Recorder::start(&container, zoom)?;
         let audience = Audience::Recorder(recorder.clone(), Box::new(witness));
         let mut page = Page::open(container, &test.url, audience).await?;
         let settled = page.settle().await?;

@@ -12,6 +12,7 @@ use crate::{
     freeze::Recording,
     tab,
     toolbar::RecordingBadge,
+    zoom,
 };
 
 struct Interaction {
@@ -39,7 +40,8 @@ pub async fn start(tab: f64) -> Result<()> {
     let (test, notes) = tab::with_state(tab).await?;
     let steps = Rc::new(RefCell::new(Vec::new()));
     let witnessed = Rc::clone(&steps);
-    let starting = Recording::start(test, Route::Usual, move |deed| note(&mut witnessed.borrow_mut(), deed));
+    let witness = move |deed| note(&mut witnessed.borrow_mut(), deed);
+    let starting = Recording::start(test, Route::Usual, zoom::of(tab).await, witness);
     let (recording, _) = tab::patiently(starting).await?;
     // The first load is no step.
     steps.borrow_mut().retain(|step| !matches!(step.action, Action::Open { .. }));

@@ -14,6 +14,7 @@ mod session;
 mod tab;
 mod toolbar;
 mod upload;
+mod zoom;
 
 use wasm_bindgen::prelude::*;
 

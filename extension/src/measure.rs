@@ -10,6 +10,7 @@ use webtest_protocol::{ProbeRequest, Reading};
 use crate::{
     api::{self, Error, Result},
     page::TOP,
+    zoom,
 };
 
 /// Reads the boxes of a tab whose frames have the content script.
@@ -23,8 +24,9 @@ pub async fn probe_tab(tab: f64, request: &ProbeRequest) -> Result<Reading> {
 async fn probe_frame(tab: f64, frame: f64, message: &JsValue) -> Result<Reading> {
     let target = api::to_js(&json!({"frameId": frame}));
     let reply = api::wait(api::start("tabs.sendMessage", &[tab.into(), message.clone(), target])?).await?;
-    let mut reading =
-        Reading::decode(&Uint8Array::new(&reply).to_vec()).ok_or(Error("the probe gave no answer".into()))?;
+    let bytes = Uint8Array::new(&api::get(&reply, "reading")).to_vec();
+    let mut reading = Reading::decode(&bytes).ok_or(Error("the probe gave no answer".into()))?;
+    reading.real_ms = api::get(&reply, "ms").as_f64();
     for slot in std::mem::take(&mut reading.frames).into_iter().rev() {
         match Box::pin(probe_frame(tab, slot.id, message)).await {
             Ok(inner) => reading.graft(slot, inner),
@@ -40,9 +42,9 @@ async fn probe_frame(tab: f64, frame: f64, message: &JsValue) -> Result<Reading>
 pub async fn capture_tab(tab: f64, page: Size, top: u32) -> Result<Strip> {
     let height = STRIP_HEIGHT.min(page.height - top);
     let rect = json!({"x": 0, "y": top, "width": page.width.min(MAX_STRIP_WIDTH), "height": height});
-    // Firefox multiplies the scale by the tab's zoom. On Android tabs have none.
-    let zoom = api::call("tabs.getZoom", &[json!(tab)]).await.unwrap_or_default().as_f64().unwrap_or(1.0);
-    let url = api::call("tabs.captureTab", &[json!(tab), json!({"rect": rect, "scale": 1.0 / zoom})]).await?;
+    // Firefox multiplies the scale by the tab's zoom.
+    let scale = 1.0 / zoom::of(tab).await;
+    let url = api::call("tabs.captureTab", &[json!(tab), json!({"rect": rect, "scale": scale})]).await?;
     let png = url.as_string().and_then(|url| BASE64_STANDARD.decode(url.split_once(',')?.1).ok());
     Ok(Strip { top, height, png: png.ok_or(Error("Firefox gave no screenshot".into()))?.into() })
 }

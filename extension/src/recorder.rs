@@ -14,7 +14,7 @@ use webtest_format::{Archive, Ending, Exchange, Headers, Kind, MAX_ENTRY_BYTES, 
 use crate::{
     api::{self, Error, Listener, Result},
     container::Container,
-    upload,
+    upload, zoom,
 };
 
 /// A request that has been open for this long is no longer waited for.
@@ -26,6 +26,8 @@ const STARTING_MS: i32 = 30;
 pub struct Recorder {
     /// What goes before each worker's script, if pages have a shim.
     shim: Option<String>,
+    /// What the first document's tab is about to be zoomed to, if not 100%.
+    zoom: Option<f64>,
     started: f64,
     hops: RefCell<Vec<Hop>>,
     /// The latest hop of each `requestId`.
@@ -47,18 +49,18 @@ type Handler = fn(&Rc<Recorder>, &JsValue);
 type Report = Box<dyn Fn(Error)>;
 
 impl Recorder {
-    pub fn start(container: &Container) -> Result<Rc<Self>> {
-        Self::listen(Some(container))
+    pub fn start(container: &Container, zoom: f64) -> Result<Rc<Self>> {
+        Self::listen(Some(container), (zoom != 1.0).then_some(zoom))
     }
 
     /// Records all that the browser's tabs load, and changes none of it.
     pub fn everywhere() -> Result<Rc<Self>> {
-        Self::listen(None)
+        Self::listen(None, None)
     }
 
-    fn listen(container: Option<&Container>) -> Result<Rc<Self>> {
+    fn listen(container: Option<&Container>, zoom: Option<f64>) -> Result<Rc<Self>> {
         let shim = container.map(|it| it.shim.clone());
-        let recorder = Rc::new(Self { shim, started: Date::now(), ..Self::default() });
+        let recorder = Rc::new(Self { shim, zoom, started: Date::now(), ..Self::default() });
         let events: [(&str, &[&str], Handler); 6] = [
             ("onBeforeRequest", &["blocking", "requestBody"], Self::begin),
             ("onSendHeaders", &["requestHeaders"], |it, event| it.update(event, request_headers)),
@@ -179,6 +181,10 @@ impl Recorder {
         });
         self.current.borrow_mut().insert(api::text(event, "requestId"), index);
         if let Ok(filter) = api::start("webRequest.filterResponseData", &[api::get(event, "requestId")]) {
+            let is_first = self.current.borrow().len() == 1;
+            if let Some((zoom, tab)) = self.zoom.zip(api::get(event, "tabId").as_f64()).filter(|_| is_first) {
+                zoom::hold_until(&filter, tab, zoom);
+            }
             tap(filter, Rc::downgrade(self), index);
         }
     }

@@ -16,6 +16,7 @@ use crate::{
     freeze::{self, Recording},
     interaction,
     toolbar::RecordingBadge,
+    zoom,
 };
 
 const RECORDING_PATIENCE_S: i32 = 120;
@@ -51,7 +52,8 @@ pub async fn survey() -> Result<Survey> {
 pub async fn freeze(tab: f64) -> Result<(Archive, Vec<String>)> {
     let _badge = RecordingBadge::show()?;
     let (test, mut notes) = with_state(tab).await?;
-    let (mut recording, settled) = patiently(Recording::start(test, Route::Usual, drop)).await?;
+    let (mut recording, settled) =
+        patiently(Recording::start(test, Route::Usual, zoom::of(tab).await, drop)).await?;
     patiently(recording.snapshot()).await?;
     let mut archive = recording.finish().await?;
     keep_sent_cookies(&mut archive.test);

@@ -80,7 +80,10 @@ impl Expected<'_> {
         let stored = self.stored_facts(&checks)?;
         let masked_facts = webtest_checks::count_masked(&stored);
         let quick = self.read(engine, ProbeRequest::quick(self.ignored), &stored).await?;
-        watch.lap("probe");
+        match quick.real_ms {
+            Some(ms) => watch.lap_with("transfer", &[("probe", ms)]),
+            None => watch.lap("probe"),
+        }
         let moved = checks.contains(&Check::Layout)
             && layout_diff::differs(&self.boxes, &quick.snapshot, self.options.tolerance);
         let differs = moved || !self.findings(&stored, &quick, None).is_empty();

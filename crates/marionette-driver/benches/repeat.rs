@@ -23,10 +23,13 @@ struct Args {
     /// Every fourth run shares the machine with a busy loop on each core
     #[arg(long, default_value_t = 20)]
     runs: usize,
+    /// The checks that decide
+    #[arg(long, default_value = "layout")]
+    check: String,
 }
 
 fn main() {
-    let Args { setup, runs } = Args::parse();
+    let Args { setup, runs, check } = Args::parse();
     let corpus = Corpus::serve(setup);
     must(&mut corpus.freeze());
     compare_with_plain_loads(&corpus);
@@ -43,7 +46,8 @@ fn main() {
                 });
             }
             _ = fs::remove_file(corpus.path("run.json"));
-            corpus.webtest(&["run", "frozen", "--retries", "0", "--json", "run.json"]).output().unwrap();
+            let args = ["run", "frozen", "--retries", "0", "--check", &check, "--json", "run.json"];
+            corpus.webtest(&args).output().unwrap();
             busy.store(false, Ordering::Relaxed);
         });
         for test in corpus.results().tests {
@@ -54,7 +58,10 @@ fn main() {
                     "run {run}: {verdict:?} {} {:?} {:?}",
                     test.url,
                     test.message,
-                    test.causes.first().map(|it| &it.sentence)
+                    test.causes
+                        .first()
+                        .map(|it| &it.sentence)
+                        .or(test.findings.first().map(|it| &it.sentence))
                 ),
             }
         }

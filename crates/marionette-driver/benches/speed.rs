@@ -157,12 +157,10 @@ fn size_of(folder: &Path) -> f64 {
 
 fn print_phases(tests: &[TestResult]) {
     let mut totals = BTreeMap::<_, f64>::new();
-    for (order, (phase, milliseconds)) in tests.iter().flat_map(|test| test.phases.iter().enumerate()) {
-        *totals.entry((order, phase)).or_default() += milliseconds / 1000.0;
+    for (phase, milliseconds) in tests.iter().flat_map(|test| &test.phases) {
+        *totals.entry(phase).or_default() += milliseconds / 1000.0;
     }
-    totals
-        .iter()
-        .for_each(|((_, phase), seconds)| println!("{seconds:7.2} s  {phase}, summed over the tests"));
+    totals.iter().for_each(|(phase, seconds)| println!("{seconds:7.2} s  {phase}, summed over the tests"));
     println!();
 }
 

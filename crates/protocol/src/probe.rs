@@ -43,6 +43,8 @@ pub struct Reading {
     pub facts: Facts,
     /// Whether a player is still decoding, so that the facts are about to change.
     pub loading: bool,
+    /// The real time that the probe took in the page, if its host has a real clock.
+    pub real_ms: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -84,6 +86,7 @@ impl Reading {
             self.facts.entry(check).or_default().extend(moved);
         }
         self.loading |= frame.loading;
+        self.real_ms = self.real_ms.zip(frame.real_ms).map(|(outer, inner)| outer + inner);
         slot.graft(&mut self.snapshot, frame.snapshot);
     }
 }

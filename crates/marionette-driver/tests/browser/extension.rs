@@ -47,6 +47,7 @@ fn members_only() -> Site {
         .header("Set-Cookie", "elsewhere=1; Path=/other"),
         "/" if request.headers.get("cookie").is_some_and(|it| it.contains("session=9f8e7d6c5b4a39281706")) => page(
             "<style>@media (1021.5px < width < 1022px) { body { margin: 40px } }</style><script>
+                show(`${innerWidth} px`);
                 show(`Welcome ${localStorage.theme} ${sessionStorage.step}`);
                 indexedDB.open('shop').onsuccess = ({ target }) =>
                     target.result.transaction('cart').objectStore('cart').get(1).onsuccess =
@@ -81,7 +82,7 @@ fn the_button_freezes_a_logged_in_page_at_125_percent(version: &str) {
     let (test, snapshot) = (bench.archive().test, bench.snapshot(Source::Live));
     assert_eq!(test.environment.pixel_ratio, 1.25);
     assert_ne!(test.environment.viewport_fraction[0], 0.0);
-    for text in ["Welcome plum three", "kettle 7"] {
+    for text in ["1022 px", "Welcome plum three", "kettle 7"] {
         assert!(snapshot.strings.iter().any(|it| it == text), "{:?}", snapshot.strings);
     }
     assert_eq!(Vec::from_iter(test.storage.cookies.iter().map(|it| it.name.as_str())), ["session"]);

@@ -14,6 +14,10 @@ use serde_json::{Value, json};
 use super::{Bench, Reply, Screen, Site, eventually};
 
 const TOOLBAR_BUTTON: &str = "#webtest_webtest_invalid-BAP";
+/// Installing returns before the background page has started, and until then a key or a click is lost.
+const HEARS_HOTKEYS: &str = "
+    const { extension } = WebExtensionPolicy.getByID('webtest@webtest.invalid');
+    return extension.apiManager.getAPI('commands', extension, 'addon_parent').has('command')";
 
 pub struct Everyday {
     process: Child,
@@ -67,6 +71,9 @@ impl Everyday {
         let _greeting = firefox.read();
         firefox.call("WebDriver:NewSession", json!({}));
         firefox.call("Addon:Install", json!({"path": bench.path("webtest.xpi"), "temporary": true}));
+        eventually("the extension to listen", || {
+            (firefox.in_chrome(|it| it.script(HEARS_HOTKEYS)) == true).then_some(())
+        });
         firefox
     }
 

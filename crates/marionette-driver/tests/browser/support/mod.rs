@@ -51,7 +51,7 @@ impl Outcome {
     }
 }
 
-/// A working folder, with a temporary folder and a cache of its own, and the Firefox to use there.
+/// A working folder, with a home and a temporary folder of its own, and the Firefox to use there.
 pub struct Bench {
     folder: TempDir,
     pub browser: String,
@@ -83,7 +83,9 @@ impl Bench {
     /// Gives a program this bench's folders, and no proxy.
     pub fn confine<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.current_dir(self.path("")).env("HOME", self.path("home")).env_remove("XDG_CONFIG_HOME");
-        command.env("TMPDIR", self.path("tmp")).env("XDG_CACHE_HOME", self.path("cache"));
+        // Firefox starts much sooner with its compiled scripts at hand, so all tests share those.
+        let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+        command.env("TMPDIR", self.path("tmp")).env("XDG_CACHE_HOME", cache);
         for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
             command.env_remove(name).env_remove(name.to_uppercase());
         }
