@@ -191,6 +191,11 @@ fn witness(suspects: &Suspects, finding: &mut Finding, node: usize, paint: [Pain
             evidence
                 .regions
                 .extend(old.into_iter().chain(new.filter(|_| new != old)).map(|it| outset(it, reach)));
+            // What a sliver pushes moves too little to count, yet may be all that shows of its coming or going.
+            if inked && old.xor(new).is_some_and(|it| changes.limit.allows(it.width.min(it.height))) {
+                let tree = &changes.tree;
+                evidence.regions.extend(tree.rect(tree.parent(node), tree.latest(node)));
+            }
         }
     }
     if inked {

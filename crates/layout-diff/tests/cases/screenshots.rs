@@ -57,6 +57,16 @@ fn pixels_decide_whether_a_change_shows() {
 }
 
 #[test]
+fn a_hairline_that_goes_may_show_only_in_what_it_pushed() {
+    let list = |lines: Vec<Node>| page([el("div").height(100.0).with(lines)]);
+    let [gap, rest] = [tile("p", 50.0), tile("ul", 40.0)];
+    let pages = [list(vec![tile("hr", 1.0), gap.clone(), rest.clone()]), list(vec![gap, rest])];
+    let black_from = |top| shot(|_, y| if y < top { 255 } else { 0 });
+    assert_eq!(confirmed(&pages, [black_from(51), black_from(50)]), (1, 0));
+    assert_eq!(confirmed(&pages, [blank(), blank()]), (0, 1));
+}
+
+#[test]
 fn differences_elsewhere_and_anti_aliasing_confirm_nothing() {
     let pages = widened(tile("div", 20.0));
     assert_eq!(confirmed(&pages, [blank(), shot(|_, y| if y > 100 { 0 } else { 255 })]), (0, 1));
