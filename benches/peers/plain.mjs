@@ -28,7 +28,7 @@ const read = (name, encoding) => fs.readFileSync(`${folder}/${name}`, encoding);
 const preload = `(() => {
   const bytes = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
   const message = { wasm: bytes("${read("probe.wasm", "base64")}"), request: bytes("${read("request", "base64")}") };
-  const addListener = (run) => (window.probe = async () => (await run(message)).join());
+  const addListener = (run) => (window.probe = async () => (await run(message)).reading.join());
   const browser = { runtime: { getFrameId: () => -1, onMessage: { addListener } } };
   ${read("content.js", "utf8")}
   const saved = saveDom(window, { shadowRoot: (element) => shadowRootOf.call(element), frameId() {} });
