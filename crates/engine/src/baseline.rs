@@ -7,8 +7,14 @@ use webtest_protocol::{ProbeRequest, Reading};
 use webtest_results::Requests;
 
 use crate::{
-    Error, ReplayOptions, Worker, engine::Engine, facts, fonts, playback::Playback, remarks::count_unstable,
-    repaint::Picture, worker::Running,
+    Error, ReplayOptions, Worker,
+    engine::Engine,
+    facts, fonts,
+    freeze::{blankness, instability},
+    playback::Playback,
+    remarks::count_unstable,
+    repaint::Picture,
+    worker::Running,
 };
 
 /// A page is replayed until one replay shows nothing new, but no more often than this.
@@ -26,6 +32,21 @@ impl Measured {
         let boxes = snapshots.iter().map(|it| it.boxes.len()).sum();
         Self { boxes, unstable: snapshots.iter().map(count_unstable).sum() }
     }
+}
+
+/// Why a baseline would check next to nothing.
+fn flaw(snapshots: &[Snapshot]) -> Option<String> {
+    blankness(snapshots).or_else(|| instability(Measured::of(snapshots)))
+}
+
+fn has_flawed_baseline(archive: &Archive) -> Result<bool, Error> {
+    for baseline in &archive.test.baselines {
+        let snapshots = baseline.snapshots.iter().map(|it| archive.snapshot(it.boxes));
+        if flaw(&snapshots.collect::<Result<Vec<_>, _>>()?).is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// One snapshot of a baseline in the making.
@@ -84,16 +105,25 @@ impl Draft {
 }
 
 impl Worker {
-    /// Sets the archive's replayed baseline for this engine and platform.
+    /// Sets the archive's replayed baseline for this engine and platform. One that would let a broken page
+    /// pass is refused, unless the test was frozen and kept that way.
     pub async fn rebaseline(
         &mut self,
         archive: &mut Archive,
         options: &ReplayOptions,
     ) -> Result<Measured, Error> {
-        Ok(Measured::of(&self.measure(archive, options).await?.0))
+        let mut renewed = archive.clone();
+        let snapshots = self.measure(&mut renewed, options).await?.0;
+        if let Some(flaw) = flaw(&snapshots)
+            && !has_flawed_baseline(archive)?
+        {
+            return Err(Error::Flawed(flaw));
+        }
+        *archive = renewed;
+        Ok(Measured::of(&snapshots))
     }
 
-    /// Does that, and gives the boxes of each snapshot and how the first replay was answered.
+    /// Sets that baseline whatever it is like, and gives the boxes of each snapshot and how the first replay was answered.
     pub(crate) async fn measure(
         &mut self,
         archive: &mut Archive,

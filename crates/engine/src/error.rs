@@ -28,6 +28,8 @@ pub enum Error {
     NoBaseline(Browser),
     #[error("the baseline has no data for the `{0}` check: make a new one with `webtest accept --check {0}`")]
     NoFacts(Check),
+    #[error("this browser's replay cannot be a baseline. {0}")]
+    Flawed(String),
     #[error("this needs a Firefox on this machine")]
     NeedsFirefox,
     #[error("the step `{action}` failed: {why}")]

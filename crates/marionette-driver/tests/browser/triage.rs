@@ -64,6 +64,10 @@ fn accept_changes_only_a_test_that_needs_it() {
     webtest(&bench, "accept page.webtest").exits(0).says("unchanged");
     assert_eq!(fs::read(bench.path("page.webtest")).unwrap(), file);
 
+    bench.write("blank.css", "body { display: none }");
+    webtest(&bench, "accept page.webtest --inject-css blank.css").exits(2).says("The page is blank");
+    assert_eq!(fs::read(bench.path("page.webtest")).unwrap(), file);
+
     webtest(&bench, "accept page.webtest --inject-css taller.css").exits(0).says("#box");
     assert_eq!(bench.snapshot(Source::Live), live);
     bench.run(&["--inject-css", "taller.css"]).0.exits(0);
