@@ -39,6 +39,10 @@ export function saveDom(global, host) {
     saved(Document, "querySelectorAll"),
     saved(global.DocumentFragment, "querySelectorAll"),
   ];
+  const [firstInDocument, firstInFragment] = [
+    saved(Document, "querySelector"),
+    saved(global.DocumentFragment, "querySelector"),
+  ];
   const computedStyle = global.getComputedStyle.bind(global);
   const range = global.document.createRange();
 
@@ -87,6 +91,8 @@ export function saveDom(global, host) {
       intern(replace(/^ | $/g, replace(/[ \t\n\r\f]+/g, data(text), " "), "")),
     shadow_root: host.shadowRoot,
     assigned_nodes: (/** @type {HTMLSlotElement} */ slot) => slot.assignedNodes?.() ?? [],
+    query: (/** @type {Node} */ root, /** @type {string} */ selector) =>
+      (nodeType(root) === 9 ? firstInDocument : firstInFragment)(root, selector),
     query_all: (/** @type {Node} */ root, /** @type {string} */ selector) =>
       (nodeType(root) === 9 ? inDocument : inFragment)(root, selector),
     node_count: (/** @type {Node[]} */ nodes) => nodes.length,

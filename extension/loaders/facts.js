@@ -38,7 +38,6 @@ export function factImports(global) {
     },
     resolve: (/** @type {string} */ address, /** @type {string} */ base) =>
       URL.canParse(address, base) ? new URL(address, base).href : "",
-    query: (/** @type {ParentNode} */ root, /** @type {string} */ selector) => root.querySelector(selector),
     is_selector(/** @type {string} */ text) {
       try {
         return !(nothing ??= document.createDocumentFragment()).querySelector(text);

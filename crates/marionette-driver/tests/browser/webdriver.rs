@@ -41,7 +41,10 @@ fn chromium_replays_traffic_time_and_workers_under_a_strict_policy() {
             xhr.send();
         })));
         const broken = () => { throw new Error('replaced') };
-        Element.prototype.getClientRects = Document.prototype.querySelectorAll = getComputedStyle = btoa = broken;";
+        Element.prototype.getClientRects = Document.prototype.querySelectorAll = getComputedStyle = btoa = broken;
+        document.adoptedStyleSheets = [new CSSStyleSheet()];
+        document.adoptedStyleSheets[0].replaceSync('p { color: teal }');
+        Document.prototype.querySelector = () => ({ wrapper: true });";
     let mut bench = frozen(
         Site::https(|request| {
             match request.path.as_str() {
