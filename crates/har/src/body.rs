@@ -98,8 +98,8 @@ pub fn of_response(
 
     // Playwright stores a body whole or not at all, and states the size of what it has stored.
     let comparable = writer != Writer::Playwright && !(is_decoded && text::is_wide(&content_type));
-    let is_cut = comparable
-        && stated.is_some_and(|size| size > body.len() + COMPRESSION_OVERHEAD + body.len() / 1000)
+    let overhead = if is_compressed { COMPRESSION_OVERHEAD + body.len() / 1000 } else { 0 };
+    let is_cut = comparable && stated.is_some_and(|size| size > body.len() + overhead)
         || writer == Writer::Firefox && length == FIREFOX_LIMIT;
     let flaw = is_cut.then_some(Flaw::Cut { kept: body.len() });
     Ok((body, flaw))

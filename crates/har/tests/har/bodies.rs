@@ -65,7 +65,7 @@ fn missing_and_cut_bodies_are_named_and_empty_ones_are_not() {
             script("/lost", json!({"size": -1, "_file": "nowhere.js"})),
             script("/garbled", json!({"text": "*", "encoding": "base64"})),
             script("/wrapped", json!({"text": "YWJj\r\nZA", "encoding": "base64", "size": 4})),
-            script("/short", json!({"text": "abc", "size": 900})),
+            script("/short", json!({"text": "abc", "size": 4})),
             script("/limit", json!({"text": "é".repeat(1 << 20), "size": 1 << 20})),
             with(script("/grown", json!({"text": "a", "size": 21})), json!({"response/headers": gzipped})),
             with(script("/unchanged", json!({"size": 0})), json!({"response/status": 304})),
