@@ -52,7 +52,13 @@ impl<'a> Changes<'a> {
                 };
                 let (styles, font) = *rows.entry((old.style, new.style)).or_insert_with(|| {
                     let value = |side, property| tree.style(node, side, property);
-                    let styles = wanted.filter(|it| styles::differ(it, value(BEFORE, it), value(AFTER, it)));
+                    let styles = wanted.filter(|it| {
+                        let (old, new) = (value(BEFORE, it), value(AFTER, it));
+                        // A quick snapshot has no direction.
+                        styles::differ(it, old, new)
+                            && !(it == Property::TextAlign
+                                && styles::align_alike(old, new, value(AFTER, Property::Direction)))
+                    });
                     let font = !lost_fonts.is_empty()
                         && styles::families(value(BEFORE, Property::FontFamily))
                             .any(|it| lost_fonts.contains(&it));
@@ -79,7 +85,7 @@ impl<'a> Changes<'a> {
 
     #[inline]
     pub fn geometry(&self) -> &[Geometry] {
-        self.geometry.get_or_init(|| geometry::judge(&self.tree, self.limit))
+        self.geometry.get_or_init(|| geometry::judge(&self.tree, self.limit, self.is_still))
     }
 
     /// Whether the box exceeds the tolerance, and is not allowed to.
@@ -111,7 +117,7 @@ impl<'a> Changes<'a> {
     }
 
     /// An empty field may show a placeholder.
-    fn shows_glyphs(&self, node: usize) -> bool {
+    pub fn shows_glyphs(&self, node: usize) -> bool {
         !self.tree.text(node, BEFORE).is_empty()
             || is_field(self.tree.tag(node))
             || Styles::GENERATED.iter().any(|it| self.tree.style(node, BEFORE, it).starts_with('"'))

@@ -83,11 +83,11 @@ pub fn is_still(tree: &Tree) -> bool {
     })
 }
 
-pub fn judge(tree: &Tree, limit: Limit) -> Vec<Geometry> {
+pub fn judge(tree: &Tree, limit: Limit, is_still: bool) -> Vec<Geometry> {
     let edges = |node| tree.rects(node).map(|[old, new]| Edges::between(old, new)).unwrap_or_default();
     let mut boxes: Vec<_> =
         (0..tree.len()).map(|node| Geometry { edges: edges(node), ..Geometry::default() }).collect();
-    if !is_still(tree) {
+    if !is_still {
         for axis in [X, Y] {
             let aligned = vec![false; tree.len()];
             Judge { tree, limit, axis, boxes: &mut boxes, aligned, runs: Vec::new(), steps: Vec::new() }

@@ -149,10 +149,16 @@ pub fn differ(property: Property, old: &str, new: &str) -> bool {
     match property {
         Before | After => old != new,
         FontFamily => !families(old).eq(families(new)),
-        Margin | Padding | BorderWidth | BorderSpacing | Inset
-            if !old.contains("auto") && !new.contains("auto") =>
-        {
-            side_distance(old, new) > SAME_LENGTH
+        FlexFlow => {
+            let is_set = |word: &&str| !matches!(*word, "row" | "nowrap");
+            !words(old).filter(is_set).eq(words(new).filter(is_set))
+        }
+        // One engine gives `auto` or a percentage where another gives the length that it came to.
+        Margin | Padding | BorderWidth | BorderSpacing | Inset => {
+            let mut pairs = side_words(old).into_iter().zip(side_words(new));
+            pairs.any(|(old, new)| {
+                pixels(old).zip(pixels(new)).is_some_and(|(a, b)| (a - b).abs() > SAME_LENGTH)
+            })
         }
         _ => {
             let (mut old, mut new) = (words(old), words(new));
@@ -209,12 +215,27 @@ pub fn families(value: &str) -> impl Iterator<Item = String> {
     value.split(',').map(|name| name.trim().replace(['"', '\'', '\\'], "").to_lowercase())
 }
 
-/// The top, right, bottom and left of a shorthand. What is not a length counts as 0.
+/// The top, right, bottom and left of a shorthand.
+fn side_words(value: &str) -> [&str; 4] {
+    let mut words = value.split(' ');
+    let top = words.next().unwrap_or_default();
+    let right = words.next().unwrap_or(top);
+    [top, right, words.next().unwrap_or(top), words.next().unwrap_or(right)]
+}
+
+/// The same as numbers. What is not a length counts as 0.
 pub fn sides(value: &str) -> [f32; 4] {
-    let mut lengths = value.split(' ').map(|word| pixels(word).unwrap_or(0.0));
-    let top = lengths.next().unwrap_or(0.0);
-    let right = lengths.next().unwrap_or(top);
-    [top, right, lengths.next().unwrap_or(top), lengths.next().unwrap_or(right)]
+    side_words(value).map(|word| pixels(word).unwrap_or(0.0))
+}
+
+/// Whether two values of `text-align` name the same side for text in this `direction`.
+pub fn align_alike(old: &str, new: &str, direction: &str) -> bool {
+    let side = |value| match (value, direction) {
+        ("start", "ltr") | ("end", "rtl") => "left",
+        ("start", "rtl") | ("end", "ltr") => "right",
+        _ => value,
+    };
+    side(old) == side(new)
 }
 
 /// The most that a side of a shorthand changed by.
@@ -243,6 +264,9 @@ mod tests {
             (OverflowX, "clip", "hidden"),
             (Opacity, "0.65", "0.650000"),
             (FieldSizing, "", "content"),
+            (FlexFlow, "wrap", "row wrap"),
+            (FlexFlow, "column", "column nowrap"),
+            (Inset, "9px 7px auto auto", "9px 7px 28.9px 24.7px"),
         ] {
             assert!(!differ(property, old, new), "{old} and {new}");
         }
@@ -256,7 +280,8 @@ mod tests {
             (Before, "\"1.0\"", "\"1\""),
             (Opacity, "1", "0.95"),
             (FontStyle, "oblique", "oblique 30deg"),
-            (Inset, "auto", "0px"),
+            (Inset, "1px auto", "2px auto"),
+            (FlexFlow, "row", "row wrap"),
         ] {
             assert!(differ(property, old, new), "{old} and {new}");
         }

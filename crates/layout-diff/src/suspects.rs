@@ -36,6 +36,7 @@ impl<'a> Suspects<'a> {
             yields: vec![false; tree.len()],
         };
         it.own_styles = (0..tree.len()).map(|node| it.find_own_styles(node)).collect();
+        it.clear_unused_families();
         for node in 1..tree.len() {
             let parent = tree.parent(node);
             it.hugs[node] = match it.roles[node].outside {
@@ -56,6 +57,21 @@ impl<'a> Suspects<'a> {
                 && (it.yields[parent] || it.toggles_scrollbar(node));
         }
         it
+    }
+
+    /// A `font-family` that no line is set in has moved nothing, as when engines differ in their default font.
+    fn clear_unused_families(&mut self) {
+        let (changes, family) = (self.changes, Styles::of(&[Property::FontFamily]));
+        let mut is_used = vec![false; changes.tree.len()];
+        for node in (1..changes.tree.len()).rev() {
+            let has_changed = changes.content[node].styles.has(Property::FontFamily);
+            let bears = has_changed && (is_used[node] || changes.shows_glyphs(node));
+            if !bears {
+                self.own_styles[node] = self.own_styles[node] - family;
+            }
+            is_used[changes.tree.parent(node)] |=
+                bears || matches!(self.roles[node].outside, Outside::Inline | Outside::Atom);
+        }
     }
 
     /// Whether the box, in a parent that scrolls, got narrower as it got taller or the other way round.

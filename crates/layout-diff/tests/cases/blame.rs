@@ -129,3 +129,23 @@ fn a_great_many_different_changes_make_a_short_list_that_counts_the_rest() {
     assert_eq!(causes.len(), 100);
     assert!(causes[99].sentence.ends_with("and 200 other elements changed too."), "{}", causes[99].sentence);
 }
+
+#[test]
+fn a_font_that_no_text_is_set_in_takes_no_blame() {
+    let with = |family, width| {
+        let words = el("p").style("font-family", "Arial").text("Words");
+        page([el("main").style("font-family", family).with([words, tile("div#a", 20.0).width(width)])])
+    };
+    assert_causes(&with("serif", 100.0), &with("Times", 150.0), &[("#a", Resized)]);
+}
+
+#[test]
+fn left_is_the_start_only_of_text_that_runs_from_the_left() {
+    let styles_cited = |direction| {
+        let with = |align, width| {
+            page([tile("div#a", 20.0).width(width).style("text-align", align).style("direction", direction)])
+        };
+        diff(&with("left", 100.0), &with("start", 150.0)).causes[0].styles.len()
+    };
+    assert_eq!(["ltr", "rtl"].map(styles_cited), [0, 1]);
+}
