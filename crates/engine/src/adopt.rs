@@ -5,11 +5,7 @@ use std::collections::BTreeSet;
 use url::Url;
 use webtest_format::Archive;
 
-use crate::{
-    Error, Measured, ReplayOptions, Worker,
-    freeze::{blankness, failures_note, instability},
-    remarks::some_of,
-};
+use crate::{Error, Measured, ReplayOptions, Worker, flaws::flaw, freeze::failures_note, remarks::some_of};
 
 /// What the first replays of such traffic showed. There is no live layout to hold them against.
 #[derive(Debug)]
@@ -44,8 +40,7 @@ impl Worker {
             failures_note(&archive.test),
         ];
         let problems = [
-            blankness(&snapshots),
-            instability(measured),
+            flaw(&snapshots),
             code.map(|urls| format!("The recording lacks some of the page's own scripts or styles: {urls}.")),
         ];
         let [problems, notes] = [&problems[..], &notes].map(|it| it.iter().flatten().cloned().collect());

@@ -7,14 +7,8 @@ use webtest_protocol::{ProbeRequest, Reading};
 use webtest_results::Requests;
 
 use crate::{
-    Error, ReplayOptions, Worker,
-    engine::Engine,
-    facts, fonts,
-    freeze::{blankness, instability},
-    playback::Playback,
-    remarks::count_unstable,
-    repaint::Picture,
-    worker::Running,
+    Error, ReplayOptions, Worker, engine::Engine, facts, flaws::flaw, fonts, playback::Playback,
+    remarks::count_unstable, repaint::Picture, worker::Running,
 };
 
 /// A page is replayed until one replay shows nothing new, but no more often than this.
@@ -32,11 +26,6 @@ impl Measured {
         let boxes = snapshots.iter().map(|it| it.boxes.len()).sum();
         Self { boxes, unstable: snapshots.iter().map(count_unstable).sum() }
     }
-}
-
-/// Why a baseline would check next to nothing.
-fn flaw(snapshots: &[Snapshot]) -> Option<String> {
-    blankness(snapshots).or_else(|| instability(Measured::of(snapshots)))
 }
 
 fn has_flawed_baseline(archive: &Archive) -> Result<bool, Error> {

@@ -4,18 +4,19 @@ use std::time::Duration;
 
 use layout_diff::Tolerance;
 use url::Url;
-use webtest_format::{Archive, Ending, Environment, Flags, Kind, Rules, Size, Snapshot, Step, Test};
+use webtest_format::{Archive, Ending, Environment, Kind, Rules, Size, Snapshot, Step, Test};
 use webtest_protocol::{Route, Settled};
 use webtest_results::Requests;
 
 use crate::{
     Error, Measured, ReplayOptions, Upstream, Worker,
+    flaws::flaw,
     playback::Playback,
     remarks::{busy_note, misses_note, never_matched, some_of},
     worker::Running,
 };
 
-/// The share of the live layout that a replay must bring back, and that must be stable.
+/// The share of the live layout that a replay must bring back.
 const MIN_FIDELITY: f64 = 0.95;
 
 #[derive(Clone, Debug)]
@@ -103,7 +104,7 @@ impl Worker {
             live.snapshots.iter().map(|it| archive.snapshot(it.boxes)).collect::<Result<_, _>>()?;
         let replay = ReplayOptions { timeout, ..ReplayOptions::default() };
         let (replayed, requests) = self.measure(&mut archive, &replay).await?;
-        let (measured, blank) = (Measured::of(&replayed), blankness(&replayed));
+        let (measured, flaw) = (Measured::of(&replayed), flaw(&replayed));
         let pairs = live.iter().zip(&replayed).map(|(live, it)| (layout_diff::agreement(live, it), live, it));
         let (fidelity, live, replayed) = pairs
             .min_by(|a, b| a.0.total_cmp(&b.0))
@@ -111,10 +112,9 @@ impl Worker {
 
         let problems = [
             http_error(&archive.test),
-            blank,
+            flaw,
             never_matched(settled, &archive),
             (fidelity < MIN_FIDELITY).then(|| infidelity(live, replayed, &requests, &archive.test)),
-            instability(measured),
         ];
         let notes = [busy_note(settled), failures_note(&archive.test)];
         let [problems, notes] = [&problems[..], &notes].map(|it| it.iter().flatten().cloned().collect());
@@ -138,15 +138,6 @@ fn http_error(test: &Test) -> Option<String> {
     (response.status >= 400).then(|| format!("{url} answered with HTTP error {}.", response.status))
 }
 
-pub(crate) fn blankness(snapshots: &[Snapshot]) -> Option<String> {
-    snapshots.iter().any(is_blank).then(|| "The page is blank.".into())
-}
-
-pub(crate) fn instability(measured: Measured) -> Option<String> {
-    (measured.unstable as f64 > (1.0 - MIN_FIDELITY) * measured.boxes as f64)
-        .then(|| "Too much of the page differs from one replay to the next, and would go unchecked.".into())
-}
-
 pub(crate) fn failures_note(test: &Test) -> Option<String> {
     let failed = test
         .exchanges
@@ -154,29 +145,6 @@ pub(crate) fn failures_note(test: &Test) -> Option<String> {
         .filter(|it| matches!(&it.ending, Ending::Failed(why) if !why.contains("ABORT")));
     let urls = some_of(failed.filter(|it| it.response.is_none()).map(|it| it.request.url.clone()))?;
     Some(format!("These requests failed, and will fail on every replay: {urls}."))
-}
-
-/// Whether nothing but the canvas is painted.
-fn is_blank(snapshot: &Snapshot) -> bool {
-    const PAINTERS: &[&str] = &[
-        "img", "svg", "canvas", "video", "iframe", "object", "embed", "input", "button", "select",
-        "textarea", "progress", "meter",
-    ];
-    const NO_PAINT: &[(&str, &[&str])] = &[
-        ("background-color", &["rgba(0, 0, 0, 0)"]),
-        ("background-image", &["none"]),
-        ("border-width", &["0px"]),
-        ("::before", &["none", "normal"]),
-        ("::after", &["none", "normal"]),
-    ];
-    !snapshot.boxes.iter().any(|it| {
-        let tag = snapshot.str(it.tag);
-        let styled = NO_PAINT
-            .iter()
-            .any(|(name, blanks)| snapshot.style_of(it, name).is_some_and(|value| !blanks.contains(&value)));
-        let shown = !it.flags.has(Flags::BOXLESS) && it.rect.width > 0.0 && it.rect.height > 0.0;
-        shown && (it.text != 0 || PAINTERS.contains(&tag) || styled && !matches!(tag, "html" | "body"))
-    })
 }
 
 fn infidelity(live: &Snapshot, replayed: &Snapshot, requests: &Requests, test: &Test) -> String {

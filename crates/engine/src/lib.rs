@@ -9,6 +9,7 @@ mod engine;
 mod error;
 mod facts;
 mod firefox;
+mod flaws;
 mod fonts;
 mod freeze;
 mod gaps;
