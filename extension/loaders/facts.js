@@ -4,6 +4,7 @@
 export function factImports(global) {
   const { CustomEvent, document, performance } = global;
   const { parse } = JSON;
+  const dispatchEvent = performance.dispatchEvent.bind(performance);
   /** @type {WeakMap<Node, number>} */
   let places = new WeakMap();
   /** @type {DocumentFragment | undefined} */
@@ -19,7 +20,7 @@ export function factImports(global) {
       let answer = "[]";
       const hear = (/** @type {any} */ event) => (answer = event.detail);
       performance.addEventListener("webtest-facts", hear);
-      performance.dispatchEvent(new CustomEvent("webtest-ask", { detail: check }));
+      dispatchEvent(new CustomEvent("webtest-ask", { detail: check }));
       performance.removeEventListener("webtest-facts", hear);
       return parse(answer).map(String);
     },
@@ -68,5 +69,7 @@ export function factImports(global) {
  */
 function adoptedBy(root) {
   const adopted = (root.wrappedJSObject ?? root).adoptedStyleSheets;
-  return Array.from({ length: adopted?.length ?? 0 }, (_, index) => adopted[index]);
+  const sheets = [];
+  for (let index = 0; index < (adopted?.length ?? 0); index++) sheets[index] = adopted[index];
+  return sheets;
 }

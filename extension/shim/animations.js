@@ -1,7 +1,7 @@
 // CSS animations and transitions, Web Animations and SMIL in virtual time. Each animation is stopped
 // by a playback rate of 0, which the page does not see, and moved on by hand.
 
-import { listen, selectAll, wrapAccessors, wrapMethods } from "./patch.js";
+import { SEEKS_ANIMATIONS, listen, selectAll, wrapAccessors, wrapMethods } from "./patch.js";
 
 /** Iterations shorter than this do not each get a frame of their own for their events. */
 const SHORTEST_ITERATION_MS = 100;
@@ -11,8 +11,21 @@ const SHORTEST_ITERATION_MS = 100;
  * @param {import("./rendering.js").Rendering} rendering
  */
 export function installAnimations({ global, realm, changes, listeners, gone }, rendering) {
-  const prototype = global.Animation?.prototype;
-  if (!global.Document.prototype.getAnimations) return;
+  let framedAt = -1;
+  function frameNow() {
+    if (framedAt !== realm.now) rendering.checkpoint();
+    framedAt = realm.now;
+  }
+
+  if (!SEEKS_ANIMATIONS) {
+    // The bridge makes each animation end as it starts. Its events still wait for a real frame.
+    changes.onChange.add(
+      () => (listeners.has("animationstart") || listeners.has("animationend")) && frameNow(),
+    );
+    return;
+  }
+
+  const { prototype } = global.Animation;
   const { get: rateOf, set: setRate } = /** @type {any} */ (
     Object.getOwnPropertyDescriptor(prototype, "playbackRate")
   );
@@ -66,12 +79,6 @@ export function installAnimations({ global, realm, changes, listeners, gone }, r
       const last = Math.min(endTime, time + realm.config.rules.snapshot_at_ms * rate);
       for (let moment = delay + duration; moment < last; moment += duration) plan(moment, true);
     }
-  }
-
-  let framedAt = -1;
-  function frameNow() {
-    if (framedAt !== realm.now) rendering.checkpoint();
-    framedAt = realm.now;
   }
 
   function takeAll() {

@@ -72,7 +72,7 @@ class Line {
     this.protocol = this.#log.protocol = this.real.protocol ?? "";
     const binary = typeof event.data === "object";
     const text = binary
-      ? Array.from(new Uint8Array(event.data), (byte) => String.fromCharCode(byte)).join("")
+      ? [...new Uint8Array(event.data)].map((byte) => String.fromCharCode(byte)).join("")
       : event.data;
     const id = `${event.code ?? event.lastEventId ?? ""}`;
     this.#realm.at(this.#realm.now, this.#gone, () => {

@@ -128,6 +128,9 @@ export function isRendered(element) {
   return rectsOf(element).length > 0;
 }
 
+/** Whether the engine lets a script find a page's animations, and so move them in virtual time. */
+export const SEEKS_ANIMATIONS = !!globalThis.Document?.prototype.getAnimations;
+
 const NativeUrl = URL;
 
 /**

@@ -204,9 +204,14 @@ impl Expected<'_> {
 
     /// A failure that a missing font explains says nothing about the browser.
     async fn excuse(&self, engine: &mut dyn Engine, causes: &[Cause]) -> Result<Option<String>, Error> {
-        let Ok(firefox) = engine.firefox() else { return Ok(None) };
-        let missing =
-            fonts::missing_for(causes, &self.boxes, &self.stored.fonts, &firefox.installed_fonts().await?);
+        // Engines know a font by different names.
+        if self.options.baseline.as_ref().is_some_and(|it| *it != engine.identity().engine) {
+            return Ok(None);
+        }
+        let used = &self.stored.fonts;
+        let installed =
+            engine.installed_fonts(used.iter().flat_map(|it| it.resolved.clone()).collect()).await?;
+        let missing = fonts::missing_for(causes, &self.boxes, used, &installed);
         let names = Some(Vec::from_iter(missing).join(", ")).filter(|names| !names.is_empty());
         Ok(names.map(|names| {
             format!("this machine lacks the font {names}, which every change involves: install it, or use --against")

@@ -48,6 +48,12 @@ pub trait Engine: Send {
         Ok(strips)
     }
 
+    /// The system fonts that draw each sample: a `font-family` and some text.
+    async fn resolve_fonts(&mut self, samples: &[(String, String)]) -> Result<Vec<Vec<String>>, Error>;
+
+    /// Those of these fonts that the system has.
+    async fn installed_fonts(&mut self, names: Vec<String>) -> Result<Vec<String>, Error>;
+
     async fn close_page(&mut self) -> Result<(), Error>;
 
     /// What the page and the browser have printed since the page was opened, and any crash dumps, by file name.
@@ -58,7 +64,7 @@ pub trait Engine: Send {
         Vec::new()
     }
 
-    /// Only a Firefox on this machine can record, be timed and name its fonts.
+    /// Only a Firefox on this machine can record and be timed.
     fn firefox(&mut self) -> Result<&mut Firefox, Error> {
         Err(Error::NeedsFirefox)
     }

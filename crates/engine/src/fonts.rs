@@ -10,9 +10,8 @@ use crate::{Error, engine::Engine};
 /// Enough distinct characters to meet every script on a page.
 const MAX_SAMPLE: usize = 2000;
 
-/// The system fonts that a page's text is drawn in, if the engine can tell.
+/// The system fonts that a page's text is drawn in.
 pub async fn in_use(engine: &mut dyn Engine, snapshot: &Snapshot) -> Result<Vec<FontUse>, Error> {
-    let Ok(firefox) = engine.firefox() else { return Ok(Vec::new()) };
     let mut characters = BTreeMap::<_, BTreeSet<char>>::new();
     for it in snapshot.boxes.iter().filter(|it| it.text != 0) {
         if let Some(family) = snapshot.style_of(it, "font-family") {
@@ -30,10 +29,7 @@ pub async fn in_use(engine: &mut dyn Engine, snapshot: &Snapshot) -> Result<Vec<
         .filter(|(family, _)| !family.split(',').any(is_web_font))
         .map(|(family, all)| (family.into(), all.iter().step_by(all.len().div_ceil(MAX_SAMPLE)).collect()))
         .collect();
-    let mut resolved = firefox.resolve_fonts(&samples).await?;
-    // Firefox does not list every name that it draws with, and could never find those again.
-    let installed = firefox.installed_fonts().await?;
-    resolved.iter_mut().for_each(|names| names.retain(|name| installed.contains(name)));
+    let resolved = engine.resolve_fonts(&samples).await?;
     Ok(samples
         .into_iter()
         .zip(resolved)
@@ -48,7 +44,7 @@ pub fn missing_for(
     used: &[FontUse],
     installed: &[String],
 ) -> BTreeSet<String> {
-    let is_missing = |name: &&String| !installed.iter().any(|it| it.eq_ignore_ascii_case(name));
+    let is_missing = |name: &&String| !installed.contains(name);
     let lacking: BTreeMap<_, Vec<_>> = used
         .iter()
         .map(|it| (it.font_family.as_str(), it.resolved.iter().filter(is_missing).collect()))

@@ -6,7 +6,8 @@ import { saveDom } from "../dom.js";
 import { dispatch, listen, selectAll, wrapAccessors, wrapMethods } from "../../shim/patch.js";
 import { restoreStorage } from "../../shim/state/storage.js";
 import { camera } from "./camera.js";
-import { Sheets, isOurs, scrollbarRules } from "./sheets.js";
+import { hasFont } from "./fonts.js";
+import { ANIMATION_RULES, Sheets, isOurs, scrollbarRules } from "./sheets.js";
 
 const BRIDGE = "__webtestBridge";
 const { atob, btoa, CustomEvent, performance, Uint8Array } = window;
@@ -37,17 +38,24 @@ export function connectHost({ wasm, css, environment, measures_text, storage }) 
   // A document that comes back from the history's cache would never settle again.
   listen(global, ["pageshow"], (event) => event.isTrusted && event.persisted && location.reload());
 
+  // Asking for a frame's window makes the shim take in a document that has had no first script.
+  listen(document, ["load"], ({ target }) => target.contentWindow);
+
   const outer = outerBridge();
   /** @type {WeakMap<Element, ShadowRoot>} */
   const roots = outer?.roots ?? new WeakMap();
   const shadowRoot = (/** @type {Element} */ host) => roots.get(host) ?? host.shadowRoot;
+  const everywhere = ANIMATION_RULES + (css ?? "");
   // A first layer ranks as a user stylesheet does: below the page's rules, or above them if important.
-  const sheets = new Sheets(`@layer { ${scrollbarRules(environment.scrollbar_width)} ${css ?? ""} }`);
+  const sheets = new Sheets(
+    `@layer { :root { image-animation: paused } ${scrollbarRules(environment.scrollbar_width)} ${everywhere} }`,
+  );
   sheets.addTo(document);
+  if (everywhere) sheets.stayIn(global);
   wrapMethods(Element.prototype, ["attachShadow"], (native, host, args) => {
     const root = native(...args);
     roots.set(host, root);
-    if (css) sheets.addTo(root);
+    if (everywhere) sheets.addTo(root);
     return root;
   });
 
@@ -69,7 +77,7 @@ export function connectHost({ wasm, css, environment, measures_text, storage }) 
     notices: collectNotices(),
     cue: (/** @type {string} */ detail) => dispatch(performance, new CustomEvent("webtest-host", { detail })),
     probe(/** @type {string} */ request) {
-      if (css) sheets.addThroughout(document, shadowRoot);
+      if (everywhere) sheets.addThroughout(document, shadowRoot);
       return probe && toBase64(probe.probe(fromBase64(request)));
     },
     icons: () =>
@@ -77,6 +85,7 @@ export function connectHost({ wasm, css, environment, measures_text, storage }) 
         (lines, link) => `${lines}\n${link.href}`,
         `${location.origin}/favicon.ico`,
       ),
+    installedFonts: (/** @type {string[]} */ names) => names.filter(hasFont),
     frame: (/** @type {number} */ id) => frames[id],
     ...camera(global),
   };

@@ -1,6 +1,6 @@
 // Stylesheets that add no element, and that no content security policy can forbid.
 
-import { selectAll } from "../../shim/patch.js";
+import { SEEKS_ANIMATIONS, selectAll, wrapAccessors } from "../../shim/patch.js";
 
 /**
  * Gives scrollbars a width, in the engines that let a stylesheet do so.
@@ -9,6 +9,16 @@ import { selectAll } from "../../shim/patch.js";
 export function scrollbarRules(width) {
   return `::-webkit-scrollbar { width: ${width}px; height: ${width}px }`;
 }
+
+/**
+ * Animations that the shim cannot move would run in real time, so they end as they start.
+ * Servo would drop one of no duration, and with it the last keyframe that it may keep.
+ */
+export const ANIMATION_RULES = SEEKS_ANIMATIONS
+  ? ""
+  : `*, ::before, ::after {
+  animation-delay: -1s !important; animation-duration: 1ms !important; animation-iteration-count: 1 !important;
+  transition-delay: 0s !important; transition-duration: 0s !important }`;
 
 /** Marks a sheet in a way that the bridge of another frame can see too. */
 const OURS = Symbol.for("webtest sheet");
@@ -43,7 +53,20 @@ export class Sheets {
   }
 
   /**
-   * Also reaches frames that have no bridge, and roots whose adopted sheets the page has replaced.
+   * Comes back at once to a root whose adopted sheets the page replaces.
+   * @param {Global} global
+   */
+  stayIn(global) {
+    for (const { prototype } of [global.Document, global.ShadowRoot]) {
+      wrapAccessors(prototype, "set", ["adoptedStyleSheets"], (native, root, args) => {
+        native(...args);
+        this.addTo(root);
+      });
+    }
+  }
+
+  /**
+   * Also reaches frames that have no bridge, and roots that the HTML declares.
    * @param {Document} document
    * @param {(host: Element) => ShadowRoot | null} shadowRoot
    */

@@ -1,5 +1,6 @@
 // Tries, in a blank page, the measurements that the probe relies on.
 
+import { SEEKS_ANIMATIONS } from "../../shim/patch.js";
 import { readEnvironment } from "../../shim/state/environment.js";
 import { Sheets, scrollbarRules } from "./sheets.js";
 
@@ -18,5 +19,5 @@ export function survey(scrollbarWidth) {
     others.length === 0 && word?.width > 0 && Math.abs(word.left - bold.getBoundingClientRect().right) <= 1;
   const measures_svg = Math.round(shape.getClientRects()[0]?.width) === 30;
   stage.remove();
-  return { measures_text, measures_svg, environment: readEnvironment() };
+  return { measures_text, measures_svg, seeks_animations: SEEKS_ANIMATIONS, environment: readEnvironment() };
 }

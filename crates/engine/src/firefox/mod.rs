@@ -195,15 +195,6 @@ impl Firefox {
         let loaded = |url| self.proxy.as_ref().map_or((), |proxy| proxy.loaded(url));
         Ok(self.control.call(&Command::Attend, answer, loaded).await?.payload)
     }
-
-    /// The system fonts that draw each sample: a `font-family` and some text.
-    pub async fn resolve_fonts(&mut self, samples: &[(String, String)]) -> Result<Vec<Vec<String>>, Error> {
-        self.chrome("resolveFonts", json!([samples])).await
-    }
-
-    pub async fn installed_fonts(&mut self) -> Result<Vec<String>, Error> {
-        self.chrome("installedFonts", json!([])).await
-    }
 }
 
 fn launch(

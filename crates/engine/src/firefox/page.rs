@@ -67,6 +67,20 @@ impl Engine for Firefox {
         Ok(Strip { top, height: STRIP_HEIGHT.min(page.height - top), png })
     }
 
+    async fn resolve_fonts(&mut self, samples: &[(String, String)]) -> Result<Vec<Vec<String>>, Error> {
+        let mut resolved: Vec<Vec<String>> = self.chrome("resolveFonts", json!([samples])).await?;
+        // Firefox does not list every name that it draws with, and could never find those again.
+        let installed = self.installed_fonts(resolved.concat()).await?;
+        resolved.iter_mut().for_each(|names| names.retain(|name| installed.contains(name)));
+        Ok(resolved)
+    }
+
+    async fn installed_fonts(&mut self, mut names: Vec<String>) -> Result<Vec<String>, Error> {
+        let all: Vec<String> = self.chrome("installedFonts", json!([])).await?;
+        names.retain(|name| all.iter().any(|it| it.eq_ignore_ascii_case(name)));
+        Ok(names)
+    }
+
     async fn close_page(&mut self) -> Result<(), Error> {
         self.command(Command::Close).await?;
         self.proxy = None;

@@ -5,6 +5,7 @@ mod inject;
 mod port;
 mod respond;
 pub mod standalone;
+mod still;
 mod tls;
 mod turns;
 

@@ -25,6 +25,7 @@ use webtest_results::{InexactRequest, Requests};
 use super::{
     Injection,
     standalone::{Incident, Log},
+    still,
     turns::Turns,
 };
 
@@ -136,8 +137,10 @@ impl Site {
 
         if let Some(injection) = &self.injection {
             answer.headers.0.retain(|(name, value)| !asks_for_password(name, value));
-            if matches!(exchange.kind, Kind::Document | Kind::Frame) {
-                injection.apply(&request, &mut answer.headers, &mut bytes);
+            match exchange.kind {
+                Kind::Document | Kind::Frame => injection.apply(&request, &mut answer.headers, &mut bytes),
+                Kind::Image if asks_for_image(request.headers) => bytes = still::first_frame(bytes),
+                _ => {}
             }
         }
 
@@ -193,6 +196,11 @@ impl Site {
 /// unless it is a navigation.
 fn is_the_browsers_own(headers: &Headers) -> bool {
     headers.get("sec-fetch-site") == Some("none") && headers.get("sec-fetch-mode") != Some("navigate")
+}
+
+/// A script that fetches an image gets all of it.
+fn asks_for_image(headers: &Headers) -> bool {
+    headers.get("accept").is_some_and(|types| types.starts_with("image/"))
 }
 
 /// WebDriver cannot dismiss the browser's prompt.

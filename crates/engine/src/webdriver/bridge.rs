@@ -9,7 +9,7 @@ use tokio::time::sleep;
 use webtest_format::{Gap, OriginStorage, Test};
 use webtest_protocol::{Notice, Reading, Settled, shim_script};
 
-use super::WebDriver;
+use super::{WebDriver, chromium, target::Family};
 use crate::{
     Error,
     assets::{BRIDGE, PROBE_WASM, SHIM},
@@ -76,7 +76,12 @@ impl Scripts {
 
 impl WebDriver {
     async fn ask<T: DeserializeOwned>(&mut self, name: &str, argument: Value) -> Result<Answer<T>, Error> {
-        self.session.run(CALL, json!({"name": name, "argument": argument})).await
+        let call = json!({"name": name, "argument": argument});
+        // Only WebDriver can refer to an element, or run a script in a frame.
+        if self.family == Family::Chromium && self.depth == 0 && name != "frame" {
+            return chromium::run_in_top(&mut self.session, CALL, call).await;
+        }
+        self.session.run(CALL, call).await
     }
 
     /// Calls a function of the current frame's bridge.
@@ -160,11 +165,7 @@ impl WebDriver {
     }
 
     /// Reads the current frame and those in it. `None` for one of the browser's own pages.
-    pub(super) async fn read_frame(
-        &mut self,
-        request: &Value,
-        depth: usize,
-    ) -> Result<Option<Reading>, Error> {
+    pub(super) async fn read_frame(&mut self, request: &Value) -> Result<Option<Reading>, Error> {
         let encoded: String = match self.ask("probe", request.clone()).await? {
             Answer::Value(encoded) => encoded,
             Answer::Bare { protocol, .. } if protocol == "chrome-error:" => return Ok(None),
@@ -176,7 +177,7 @@ impl WebDriver {
         let reading = BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| Reading::decode(&bytes));
         let mut reading = reading.ok_or_else(|| Error::Browser("the probe's answer is malformed".into()))?;
         for slot in std::mem::take(&mut reading.frames).into_iter().rev() {
-            match self.read_inner_frame(slot.id, request, depth + 1).await {
+            match self.read_inner_frame(slot.id, request).await {
                 Ok(inner) => inner.into_iter().for_each(|inner| reading.graft(slot, inner)),
                 Err(Error::Browser(why)) => {
                     self.note(format!("A frame was left out, because it could not be read: {why}"))
@@ -187,18 +188,15 @@ impl WebDriver {
         Ok(Some(reading))
     }
 
-    async fn read_inner_frame(
-        &mut self,
-        id: f64,
-        request: &Value,
-        depth: usize,
-    ) -> Result<Option<Reading>, Error> {
-        if depth > MAX_FRAME_DEPTH {
+    async fn read_inner_frame(&mut self, id: f64, request: &Value) -> Result<Option<Reading>, Error> {
+        if self.depth >= MAX_FRAME_DEPTH {
             return Err(Error::Browser(format!("it is inside more than {MAX_FRAME_DEPTH} others")));
         }
         let element: Value = self.call("frame", json!(id)).await?;
         self.session.post("frame", json!({"id": element})).await?;
-        let inner = Box::pin(self.read_frame(request, depth)).await;
+        self.depth += 1;
+        let inner = Box::pin(self.read_frame(request)).await;
+        self.depth -= 1;
         self.session.post("frame/parent", json!({})).await?;
         inner
     }

@@ -1,7 +1,8 @@
-//! What Chromium offers beyond WebDriver to restore an environment.
+//! What Chromium offers beyond WebDriver, to restore an environment and to run scripts.
 
 use std::net::SocketAddr;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use webtest_format::{Environment, Size};
 
@@ -23,6 +24,8 @@ const SWITCHES: &[&str] = &[
     "--disable-site-isolation-trials",
     "--disable-back-forward-cache",
     "--disable-smooth-scrolling",
+    // For the images that do not pass the proxy. Blink's own policy for them would stop SMIL as well.
+    "--enable-blink-features=CSSImageAnimation",
     // Containers give it little room.
     "--disable-dev-shm-usage",
     "--enable-logging=stderr",
@@ -35,12 +38,12 @@ pub fn options(
     environment: &Environment,
     proxy: SocketAddr,
 ) -> Value {
-    // Blink's bit sets, and its policy that shows an animated image's first frame.
+    // Blink's bit sets.
     let hover = if environment.hover { 2 } else { 1 };
     let pointer = if environment.coarse_pointer { 2 } else { 4 };
     let settings = format!(
         "primaryHoverType={hover},availableHoverTypes={hover},primaryPointerType={pointer},\
-         availablePointerTypes={pointer},imageAnimationPolicy=2"
+         availablePointerTypes={pointer}"
     );
     let mut args = Vec::from_iter(SWITCHES.iter().map(|&switch| switch.to_owned()));
     args.extend([
@@ -103,7 +106,35 @@ pub async fn set_viewport(session: &mut Session, size: Size, environment: &Envir
     emulation(session, "setDeviceMetricsOverride", metrics).await
 }
 
+/// Runs a script first in each frame whose document does not come from the proxy.
+pub async fn prepare_local_frames(session: &mut Session, script: &str) -> Result<(), Error> {
+    // It runs once for each window, and a document of the parent's origin can take over the blank one's.
+    const IS_LOCAL: &str = "location.href === 'about:blank' ? frameElement : window !== top && /^(about|data|blob):/.test(location.href)";
+    let source = format!("if ({IS_LOCAL}) {{\n{script}}}");
+    devtools(session, "Page.addScriptToEvaluateOnNewDocument", json!({"source": source})).await.map(drop)
+}
+
+/// Like [`Session::run`], but always in the top document. Execute Script relies on the page's `JSON` and
+/// `Array`, and this does not.
+pub async fn run_in_top<T: DeserializeOwned>(
+    session: &mut Session,
+    script: &str,
+    argument: Value,
+) -> Result<T, Error> {
+    let expression = format!("(function () {{ {script} }})({argument})");
+    let params = json!({"expression": expression, "returnByValue": true});
+    let mut reply = devtools(session, "Runtime.evaluate", params).await?;
+    if reply["exceptionDetails"].is_object() {
+        let thrown = reply["result"]["description"].as_str().and_then(|it| it.lines().next());
+        return Err(Error::Browser(thrown.unwrap_or("a script failed").into()));
+    }
+    Ok(serde_json::from_value(reply["result"]["value"].take())?)
+}
+
 async fn emulation(session: &mut Session, command: &str, params: Value) -> Result<(), Error> {
-    let call = json!({"cmd": format!("Emulation.{command}"), "params": params});
-    session.post("goog/cdp/execute", call).await.map(drop)
+    devtools(session, &format!("Emulation.{command}"), params).await.map(drop)
+}
+
+async fn devtools(session: &mut Session, command: &str, params: Value) -> Result<Value, Error> {
+    session.post("goog/cdp/execute", json!({"cmd": command, "params": params})).await
 }

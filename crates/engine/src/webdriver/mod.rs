@@ -38,6 +38,8 @@ pub struct WebDriver {
     environment: Environment,
     stage: &'static str,
     notes: Vec<String>,
+    /// How many frames lie around the current one.
+    depth: usize,
     /// The browser is told of it as it starts. Opening the page turns it into `replay`.
     port: Option<Port>,
     replay: Option<(ReplayProxy, Scripts)>,
@@ -84,6 +86,7 @@ impl WebDriver {
             environment: environment.clone(),
             stage: "the browser was not answering",
             notes: Vec::new(),
+            depth: 0,
             port: Some(port),
             replay: None,
             session,

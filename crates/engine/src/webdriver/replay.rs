@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use webtest_format::{Archive, Browser, Environment, Size, Strip};
 use webtest_protocol::{Cue, ProbeRequest, Reading, Settled};
 
-use super::{WebDriver, bridge::Scripts};
+use super::{WebDriver, bridge::Scripts, chromium, target::Family};
 use crate::{
     Error,
     assets::SHIM,
@@ -37,6 +37,9 @@ impl Engine for WebDriver {
             self.set_viewport(test.environment.viewport).await?;
         }
         let scripts = Scripts::new(test, css, &self.identity.gaps);
+        if self.family == Family::Chromium {
+            chromium::prepare_local_frames(&mut self.session, &scripts.bridge_and_shim("")).await?;
+        }
         let theirs = scripts.clone();
         let injection =
             Injection::new(test.storage.cookies.clone(), move |origin| theirs.bridge_and_shim(origin));
@@ -67,7 +70,7 @@ impl Engine for WebDriver {
 
     async fn probe(&mut self, request: ProbeRequest) -> Result<Reading, Error> {
         self.stage = "it had settled, and its boxes were being read";
-        let reading = self.read_frame(&json!(BASE64_STANDARD.encode(request.encode())), 0).await?;
+        let reading = self.read_frame(&json!(BASE64_STANDARD.encode(request.encode()))).await?;
         let reading = reading.ok_or_else(|| Error::Browser("the browser shows an error page".into()))?;
         Ok(gaps::leave_out_of(reading, &self.identity.gaps))
     }
@@ -79,6 +82,26 @@ impl Engine for WebDriver {
     async fn capture_strips(&mut self, page: Size, tops: Vec<u32>) -> Result<Vec<Strip>, Error> {
         self.stage = "it had settled, and was being photographed";
         self.photograph(page, tops).await
+    }
+
+    /// The first family of each list that the system has. A remote Firefox names none, since a local one
+    /// shares its baseline and would not find an alias such as `serif`.
+    async fn resolve_fonts(&mut self, samples: &[(String, String)]) -> Result<Vec<Vec<String>>, Error> {
+        let names =
+            |list: &str| Vec::from_iter(list.split(',').map(|it| it.trim_matches([' ', '"']).to_owned()));
+        let lists = Vec::from_iter(samples.iter().map(|it| names(&it.0)));
+        let installed = match self.family {
+            Family::Firefox => Vec::new(),
+            _ => self.installed_fonts(lists.concat()).await?,
+        };
+        let first = |list: Vec<String>| Vec::from_iter(list.into_iter().find(|it| installed.contains(it)));
+        Ok(lists.into_iter().map(first).collect())
+    }
+
+    async fn installed_fonts(&mut self, mut names: Vec<String>) -> Result<Vec<String>, Error> {
+        names.sort();
+        names.dedup();
+        self.call("installedFonts", json!(names)).await
     }
 
     async fn close_page(&mut self) -> Result<(), Error> {

@@ -22,13 +22,14 @@ const RESTORED: [(&str, &str); 7] = [
 struct Survey {
     measures_text: bool,
     measures_svg: bool,
+    seeks_animations: bool,
     environment: Value,
 }
 
 impl WebDriver {
     pub(super) async fn survey(&mut self) -> Result<(), Error> {
         let script = format!("{SURVEY_SCRIPT}\nreturn survey(arguments[0]);");
-        let Survey { measures_text, measures_svg, environment: seen } =
+        let Survey { measures_text, measures_svg, seeks_animations, environment: seen } =
             self.session.run(&script, json!(self.environment.scrollbar_width)).await?;
         let has_scrollbars =
             seen["scrollbar_width"].as_f64() > Some(0.0) || self.environment.scrollbar_width == 0.0;
@@ -51,6 +52,9 @@ impl WebDriver {
         let lacking = Vec::from_iter(RESTORED.iter().filter(|it| differs(it.0)).map(|it| it.1)).join(", ");
         if !lacking.is_empty() {
             self.notes.push(format!("This browser could not be given the recording's {lacking}."));
+        }
+        if !seeks_animations {
+            self.notes.push("This browser cannot set an animation's time, so each ends as it starts.".into());
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use webtest_format::{Cookie, Database, FontUse, ObjectStore, OriginStorage};
 use webtest_results::Verdict;
 
-use crate::support::{Bench, Reply, Site, page, replayed};
+use crate::support::{Bench, Reply, Site, page, replayed, replayed_in_both};
 
 #[test]
 fn the_recorded_environment_is_restored() {
@@ -83,13 +83,17 @@ fn every_test_starts_with_clean_storage() {
         .exits(0);
 }
 
+pub const IN_MONO: &str =
+    "<p style='float: left; font-family: \"DejaVu Sans Mono\", serif'>Words in a font that the next machine lacks</p>
+    <div id=box style='width: 50px; height: 50px; background: black; position: absolute; top: 300px'></div>";
+
 #[test]
 fn a_missing_font_is_an_error_only_if_it_explains_everything() {
-    let site = Site::of(
-        "<p style='font-family: \"DejaVu Sans Mono\", serif'>Words in a font that the next machine lacks</p>
-        <div id=box style='width: 50px; height: 50px; background: black; position: absolute; top: 300px'></div>",
-    );
-    let (bench, _) = replayed(site);
+    replayed_in_both(Site::of(IN_MONO), excuses_a_missing_font);
+}
+
+/// For a test of [`IN_MONO`].
+pub fn excuses_a_missing_font(bench: &Bench) {
     let fonts = &bench.archive().test.baselines[1].snapshots[0].fonts;
     assert!(
         matches!(&fonts[..], [FontUse { resolved, .. }] if resolved == &["DejaVu Sans Mono"]),

@@ -3,7 +3,7 @@
 use webtest_format::{Size, Source};
 use webtest_results::Verdict;
 
-use crate::support::{Bench, Reply, Site, page, pixel, replayed};
+use crate::support::{Bench, Reply, Site, page, pixel, replayed, replayed_in_both};
 
 #[test]
 fn a_hero_keeps_the_viewports_height_and_a_sticky_header_shows_once() {
@@ -62,15 +62,15 @@ fn boxes_in_frames_and_shadow_roots_are_compared() {
 
 #[test]
 fn a_page_that_replaces_built_ins_is_read_all_the_same() {
-    let (bench, _) = replayed(Site::of(
+    let site = Site::of(
         "<p id=text>Text</p><script>
         setTimeout(() => show('timer'), 500);
         const broken = () => { throw new Error('replaced') };
         Element.prototype.getClientRects = Document.prototype.querySelectorAll = Array.from = JSON.stringify = getComputedStyle = broken;
         Promise = MessageChannel = CustomEvent = EventTarget.prototype.dispatchEvent = broken;
         </script>",
-    ));
-    assert_eq!(bench.text(), "Text timer");
+    );
+    replayed_in_both(site, |bench| assert_eq!(bench.text(), "Text timer"));
 }
 
 #[test]

@@ -4,13 +4,8 @@ use webtest_format::{Archive, Source};
 
 use crate::{
     basics::web_font,
-    support::{Bench, Reply, Site, page, replayed},
+    support::{Bench, Reply, Site, page, replayed, replayed_in_both},
 };
-
-fn rect_of(bench: &Bench, id: &str) -> webtest_format::Rect {
-    let snapshot = bench.snapshot(Source::Replayed);
-    snapshot.boxes.iter().find(|it| snapshot.str(it.id) == id).unwrap().rect
-}
 
 #[test]
 fn every_clock_reads_the_recorded_moment() {
@@ -65,10 +60,11 @@ fn randomness_repeats_in_frames_and_workers() {
     let foreign =
         Site::http(|_| page(&format!("<script>setTimeout(() => show('frame ' + {PICK}), 1500)</script>")));
     let frame = foreign.url("/").replace("localhost", "127.0.0.1");
-    let (bench, _) = replayed(Site::http(move |request| {
+    let site = Site::http(move |request| {
         match request.path.as_str() {
         "/" => page(&format!(
-            "<iframe src='{frame}'></iframe><iframe srcdoc='<script>document.write(\"srcdoc \" + {PICK})</script>'></iframe><script>
+            "<iframe src='{frame}'></iframe><iframe src='data:text/html,<script>document.write(\"local \" + {PICK})</script>'></iframe>
+            <iframe srcdoc='<script>document.write(\"srcdoc \" + {PICK})</script>'></iframe><script>
             const fresh = document.body.appendChild(document.createElement('iframe')).contentWindow;
             show('blank ' + fresh.Math.random() + fresh.Date.now());
             const inline = (name, delay) => `'use strict'; setTimeout(() => postMessage('${{name}} ' + (function () {{ return !this }})() + {PICK}), ${{delay}})`;
@@ -87,15 +83,23 @@ fn randomness_repeats_in_frames_and_workers() {
         )),
         _ => Reply::script(format!("setTimeout(() => postMessage('module ' + {PICK}), 2100)")),
     }
-    }));
-    let text = bench.text();
-    for speaker in
-        ["frame 0.", "srcdoc 0.", "blank 0.", "asked true0.", "module 0.", "blob true0.", "data true0."]
-    {
-        assert!(text.contains(speaker), "{speaker} is not in {text}");
-    }
-    let live = bench.snapshot(Source::Live);
-    assert_eq!(layout_diff::agreement(&live, &bench.snapshot(Source::Replayed)), 1.0);
+    });
+    replayed_in_both(site, |bench| {
+        let text = bench.text();
+        for speaker in [
+            "frame 0.",
+            "local 0.",
+            "srcdoc 0.",
+            "blank 0.",
+            "asked true0.",
+            "module 0.",
+            "blob true0.",
+            "data true0.",
+        ] {
+            assert!(text.contains(speaker), "{speaker} is not in {text}");
+        }
+        assert_eq!(text, bench.text_of(Source::Live));
+    });
 }
 
 #[test]
@@ -119,7 +123,7 @@ fn a_script_that_spins_on_the_clock_ends() {
 
 #[test]
 fn carousels_and_animations_stop_at_the_snapshot_instant() {
-    let (bench, _) = replayed(Site::of(
+    let site = Site::of(
         "<style>
             div { position: absolute; left: 0; width: 10px; height: 10px; background: black }
             @keyframes go { to { left: 800px } }
@@ -137,10 +141,22 @@ fn carousels_and_animations_stop_at_the_snapshot_instant() {
             (function frame() { framed.style.left = frames++ + 'px'; requestAnimationFrame(frame); })();
             short.onanimationend = () => show('ended at ' + performance.now());
         </script>",
-    ));
-    assert_eq!(bench.text(), "slide 4 ended at 800");
-    let lefts = ["css", "web", "eased", "framed", "smil"].map(|id| rect_of(&bench, id).x.round());
-    assert_eq!(lefts, [400.0, 300.0, 200.0, 187.0, 608.0]);
+    );
+    replayed_in_both(site, |bench| {
+        assert_eq!(bench.text(), "slide 4 ended at 800");
+        let lefts = ["css", "web", "eased", "framed", "smil"].map(|id| bench.rect_of(id).x.round());
+        assert_eq!(lefts, [400.0, 300.0, 200.0, 187.0, 608.0]);
+    });
+}
+
+#[test]
+fn a_frame_that_was_touched_before_it_loaded_follows_the_clock() {
+    let site = Site::of(
+        "<iframe style='position: absolute; left: 0; border: 0' srcdoc='<style>@keyframes go { to { left: 200px } }
+        div { position: absolute; left: 0; animation: go 4s linear }</style><div id=inner>Text</div>'></iframe>
+        <script>frames[0].touched = true</script>",
+    );
+    replayed_in_both(site, |bench| assert_eq!(bench.rect_of("inner").x.round(), 150.0));
 }
 
 #[test]
@@ -154,7 +170,7 @@ fn a_late_web_font_is_measured() {
         _ => web_font().after(2000),
     }
     }));
-    assert_eq!(rect_of(&bench, "word").width.round(), 241.0);
+    assert_eq!(bench.rect_of("word").width.round(), 241.0);
 }
 
 #[test]
@@ -175,7 +191,7 @@ fn content_that_loads_on_scroll_is_there() {
     }
     }));
     assert_eq!(bench.text(), "/observed /listened resized");
-    assert_eq!(rect_of(&bench, "lazy").width, 70.0);
+    assert_eq!(bench.rect_of("lazy").width, 70.0);
 }
 
 #[test]
@@ -185,7 +201,7 @@ fn skipped_content_is_all_seen_on_the_way_down() {
         "{}<p id=end>End<script>onscroll = () => {{}}</script>",
         section.repeat(30)
     )));
-    assert_eq!(rect_of(&bench, "end").y, 8.0 + 30.0 * 700.0 + 16.0);
+    assert_eq!(bench.rect_of("end").y, 8.0 + 30.0 * 700.0 + 16.0);
 }
 
 #[test]

@@ -10,9 +10,11 @@ use serde_json::json;
 use webtest_format::{Cookie, OriginStorage, Size, Source};
 use webtest_results::Verdict;
 
-use crate::support::{Bench, Reply, Site, page, pixel};
+use crate::support::{Bench, CHROMIUM, Reply, Site, page, pixel};
 
-const CHROMIUM: &str = "chromium";
+fn webkitgtk() -> String {
+    format!("/usr/lib/{}-linux-gnu/webkit2gtk-4.1/MiniBrowser", std::env::consts::ARCH)
+}
 
 /// Freezes a site's front page in Firefox, and stops the site.
 fn frozen(site: Site, flags: &[&str]) -> Bench {
@@ -156,8 +158,40 @@ fn chromium_photographs_a_tall_page_and_blames_a_change() {
 
 #[test]
 fn webkitgtk_photographs_a_tall_page_and_blames_a_change() {
-    let folder = format!("/usr/lib/{}-linux-gnu/webkit2gtk-4.1", std::env::consts::ARCH);
-    photographs_and_blames_in(&format!("{folder}/MiniBrowser"));
+    photographs_and_blames_in(&webkitgtk());
+}
+
+/// Each image turns from red to blue at once, if it plays.
+fn shows_first_frames_in(browser: &str) {
+    const SVG: &str =
+        "<svg xmlns='http://www.w3.org/2000/svg' width='4' height='4'><rect width='4' height='4' fill='red'>";
+    const NAMES: [&str; 5] = ["gif", "png", "webp", "smil", "css"];
+    let svg = |rest| Reply::of("image/svg+xml", format!("{SVG}{rest}</svg>"));
+    let site = Site::http(move |request| match request.path.as_str() {
+        "/gif" => Reply::of("image/gif", include_bytes!("data/red-then-blue.gif")),
+        "/png" => Reply::of("image/png", include_bytes!("data/red-then-blue.png")),
+        "/webp" => Reply::of("image/webp", include_bytes!("data/red-then-blue.webp")),
+        "/smil" => svg("<set attributeName='fill' to='blue' begin='0.02s'/></rect>"),
+        "/css" => {
+            svg("</rect><style>rect { animation: a 20ms both } @keyframes a { to { fill: blue } }</style>")
+        }
+        _ => {
+            page(&NAMES.map(|it| format!("<img src=/{it} width=50 height=50 style='float: left'>")).concat())
+        }
+    });
+    let mut bench = frozen(site, &[]);
+    bench.move_to(browser);
+    let archive = bench.archive();
+    let strips = archive.strips(&archive.test.baselines.last().unwrap().snapshots[0].screenshot).unwrap();
+    for (at, name) in NAMES.iter().enumerate() {
+        assert_eq!(pixel(&strips[0].png, 33 + 50 * at, 33), [255, 0, 0], "{name}");
+    }
+}
+
+#[test]
+fn animated_images_show_their_first_frame() {
+    shows_first_frames_in(CHROMIUM);
+    shows_first_frames_in(&webkitgtk());
 }
 
 /// One box of five has another width outside Firefox.
@@ -278,6 +312,39 @@ mod servo {
     #[ignore = "needs Servo"]
     fn takes_steps() {
         takes_steps_in(&servo());
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn shows_first_frames() {
+        shows_first_frames_in(&servo());
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn excuses_a_missing_font() {
+        let mut bench = frozen(Site::of(crate::environment::IN_MONO), &[]);
+        bench.move_to(&servo());
+        crate::environment::excuses_a_missing_font(&bench);
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn ends_animations_as_they_start() {
+        let site = Site::of(
+            "<div id=host></div><p id=late style='width: 10px; transition: width 20s'>Late</p><script>
+            const [root, sheet] = [host.attachShadow({ mode: 'open' }), new CSSStyleSheet()];
+            sheet.replaceSync(`@keyframes grow { to { width: 300px } } p { width: 100px }
+                #endless { animation: grow 9s -2s infinite } #slow { animation: grow 30s forwards }`);
+            root.adoptedStyleSheets = [sheet];
+            root.innerHTML = '<p id=endless>Endless</p><p id=slow>Slow</p>';
+            setTimeout(() => late.style.width = '500px', 1000);
+            </script>",
+        );
+        let mut bench = frozen(site, &[]);
+        assert!(bench.move_to(&servo()).notes.iter().any(|it| it.contains("animation")));
+        let widths = ["endless", "slow", "late"].map(|id| bench.rect_of(id).width);
+        assert_eq!(widths, [100.0, 300.0, 500.0]);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use std::{
 };
 
 use tempfile::TempDir;
-use webtest_format::{Archive, Snapshot, Source};
+use webtest_format::{Archive, Rect, Snapshot, Source};
 use webtest_results::{Run, TestResult, Verdict};
 
 pub use self::{
@@ -23,6 +23,8 @@ pub use self::{
 /// The newest Firefox that `scripts/test` installs, and the oldest that is supported.
 pub const NEWEST: &str = "157";
 pub const OLDEST: &str = "128";
+
+pub const CHROMIUM: &str = "chromium";
 
 pub fn firefox(version: &str) -> String {
     let usual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.browsers");
@@ -192,9 +194,18 @@ impl Bench {
         archive.snapshot(baseline.snapshots[0].boxes).unwrap()
     }
 
+    pub fn rect_of(&self, id: &str) -> Rect {
+        let snapshot = self.snapshot(Source::Replayed);
+        snapshot.boxes.iter().find(|it| snapshot.str(it.id) == id).unwrap().rect
+    }
+
     /// All that the replayed page says, with a space between text nodes.
     pub fn text(&self) -> String {
-        let snapshot = self.snapshot(Source::Replayed);
+        self.text_of(Source::Replayed)
+    }
+
+    pub fn text_of(&self, source: Source) -> String {
+        let snapshot = self.snapshot(source);
         let texts = snapshot.boxes.iter().filter(|it| it.text != 0).map(|it| snapshot.str(it.text));
         texts.collect::<Vec<_>>().join(" ")
     }
@@ -212,6 +223,15 @@ pub fn replayed(site: Site) -> (Bench, TestResult) {
         Err(_) => bench.passes(),
     };
     (bench, result)
+}
+
+/// The same for a page that is hard for WebDriver in a way of its own: it is checked in Chromium as well.
+#[track_caller]
+pub fn replayed_in_both(site: Site, check: impl Fn(&Bench)) {
+    let (mut bench, _) = replayed(site);
+    check(&bench);
+    bench.move_to(CHROMIUM);
+    check(&bench);
 }
 
 /// A page whose script can `show(text)` a line.
