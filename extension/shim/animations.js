@@ -1,7 +1,7 @@
 // CSS animations and transitions, Web Animations and SMIL in virtual time. Each animation is stopped
 // by a playback rate of 0, which the page does not see, and moved on by hand.
 
-import { SEEKS_ANIMATIONS, listen, selectAll, wrapAccessors, wrapMethods } from "./patch.js";
+import { SEEKS_ANIMATIONS, isRendered, listen, selectAll, wrapAccessors, wrapMethods } from "./patch.js";
 
 /** Iterations shorter than this do not each get a frame of their own for their events. */
 const SHORTEST_ITERATION_MS = 100;
@@ -10,20 +10,15 @@ const SHORTEST_ITERATION_MS = 100;
  * @param {import("./window.js").Page} page
  * @param {import("./rendering.js").Rendering} rendering
  */
-export function installAnimations({ global, realm, changes, listeners, gone }, rendering) {
+export function installAnimations(page, rendering) {
+  const { global, realm, changes, listeners, gone } = page;
   let framedAt = -1;
   function frameNow() {
     if (framedAt !== realm.now) rendering.checkpoint();
     framedAt = realm.now;
   }
 
-  if (!SEEKS_ANIMATIONS) {
-    // The bridge makes each animation end as it starts. Its events still wait for a real frame.
-    changes.onChange.add(
-      () => (listeners.has("animationstart") || listeners.has("animationend")) && frameNow(),
-    );
-    return;
-  }
+  if (!SEEKS_ANIMATIONS) return awaitAnimationEvents(page, frameNow);
 
   const { prototype } = global.Animation;
   const { get: rateOf, set: setRate } = /** @type {any} */ (
@@ -148,5 +143,25 @@ export function installAnimations({ global, realm, changes, listeners, gone }, r
     const animation = native(...args);
     take(animation);
     return animation;
+  });
+}
+
+/**
+ * Where animations cannot be moved, the bridge makes each end as it starts. Its events come in the next real frame.
+ * @param {import("./window.js").Page} page
+ * @param {() => void} frameNow
+ */
+function awaitAnimationEvents({ global, changes, listeners }, frameNow) {
+  let handled = false;
+  wrapAccessors(global.HTMLElement.prototype, "set", ["onanimationend"], (native, _, args) => {
+    handled = true;
+    native(...args);
+  });
+  changes.onChange.add(() => {
+    const { documentElement } = global.document;
+    if (!documentElement || !(handled || listeners.has("animationstart") || listeners.has("animationend")))
+      return;
+    isRendered(documentElement);
+    frameNow();
   });
 }

@@ -107,13 +107,16 @@ export function installLoads(page) {
 function waitForFonts({ global, realm, changes, gone }) {
   /** @type {import("./holds.js").Hold | undefined} */
   let hold;
+  /** @type {Promise<unknown> | undefined} */
+  let awaited;
   changes.onChange.add(async () => {
     const { fonts, documentElement } = global.document;
     if (!fonts?.size || hold) return;
     if (documentElement) isRendered(documentElement);
-    if (fonts.status !== "loading") return;
+    // Servo has no status, and shows that fonts are loading by a new promise.
+    if (fonts.status ? fonts.status !== "loading" : fonts.ready === awaited) return;
     hold = realm.holds.add(realm.holds.key("web fonts"), gone);
-    await fonts.ready;
+    await (awaited = fonts.ready);
     realm.holds.release(hold);
     hold = undefined;
     changes.dirty = true;

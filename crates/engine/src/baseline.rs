@@ -7,8 +7,8 @@ use webtest_protocol::{ProbeRequest, Reading};
 use webtest_results::Requests;
 
 use crate::{
-    Error, ReplayOptions, Worker, engine::Engine, facts, flaws::flaw, fonts, playback::Playback,
-    remarks::count_unstable, repaint::Picture, worker::Running,
+    Error, ReplayOptions, Worker, engine::Engine, error::if_photographed, facts, flaws::flaw, fonts,
+    playback::Playback, remarks::count_unstable, repaint::Picture, worker::Running,
 };
 
 /// A page is replayed until one replay shows nothing new, but no more often than this.
@@ -54,7 +54,8 @@ impl Draft {
             facts::read(engine, archive, request, &Check::ALL).await?;
         let fonts = fonts::in_use(engine, &boxes).await?;
         engine.proxy()?.rest().await;
-        let strips = engine.capture_strips(boxes.page, boxes.page.strip_tops().collect()).await?;
+        let strips = engine.capture_strips(boxes.page, boxes.page.strip_tops().collect()).await;
+        let strips = if_photographed(strips)?.unwrap_or_default();
         facts.entry(Check::Pixels).or_default().extend(strips.iter().map(pixels::fingerprint));
         Ok(Self { name: name.into(), boxes, fonts, strips, facts })
     }
@@ -70,7 +71,12 @@ impl Draft {
         for (&check, facts) in &other.facts {
             differs |= webtest_checks::mark_unstable(check, self.facts.entry(check).or_default(), facts);
         }
-        Ok(self.check_pixels(engine, &other.snapshot).await? || differs)
+        let repainted = if_photographed(self.check_pixels(engine, &other.snapshot).await)?;
+        if repainted.is_none() {
+            // What varies in it is unknown.
+            self.strips.clear();
+        }
+        Ok(repainted == Some(true) || differs)
     }
 
     async fn check_pixels(&mut self, engine: &mut dyn Engine, other: &Snapshot) -> Result<bool, Error> {
@@ -85,7 +91,11 @@ impl Draft {
         Ok(diff.count > 0)
     }
 
-    fn store(self, archive: &mut Archive) -> (StoredSnapshot, Snapshot) {
+    fn store(mut self, archive: &mut Archive) -> (StoredSnapshot, Snapshot) {
+        if self.strips.is_empty() {
+            // Else the check would compare nothing, and pass.
+            self.facts.remove(&Check::Pixels);
+        }
         let (boxes, screenshot) = (archive.add_blob(self.boxes.encode()), archive.add_strips(self.strips));
         let facts =
             self.facts.iter().map(|(check, facts)| (check.to_string(), archive.add_facts(facts))).collect();

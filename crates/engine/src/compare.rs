@@ -11,6 +11,7 @@ use webtest_results::{Finding, Screenshots, TestResult};
 use crate::{
     Error, ReplayOptions,
     engine::Engine,
+    error::if_photographed,
     facts, fonts,
     gaps::leave_out_of,
     repaint::{Picture, Repainted},
@@ -183,7 +184,8 @@ impl Expected<'_> {
 
         let wanted = wanted_strips(&diff, &findings, before, &after);
         let tops = after.page.strip_tops().filter(|top| wanted.contains(top)).collect();
-        let now = Screenshot { page: after.page, strips: engine.capture_strips(after.page, tops).await? };
+        let strips = if_photographed(engine.capture_strips(after.page, tops).await)?.unwrap_or_default();
+        let now = Screenshot { page: after.page, strips };
         let then = stored_screenshot(self.archive, self.stored, before, &wanted)?;
         diff.confirm(&then, &now);
 

@@ -22,6 +22,8 @@ pub enum Error {
     /// The browser's own words.
     #[error("{0}")]
     Browser(String),
+    #[error("the browser gave no screenshot: {0}")]
+    NoScreenshot(String),
     #[error("{0:?} is not an http or https URL")]
     Url(String),
     #[error("the test has no baseline for {}: make one with `webtest accept`, or use --against", .0.engine)]
@@ -54,5 +56,13 @@ impl Error {
 impl From<serde_json::Error> for Error {
     fn from(error: serde_json::Error) -> Self {
         Self::Browser(format!("the browser's answer is malformed: {error}"))
+    }
+}
+
+/// Boxes can be judged without a screenshot, and Servo never gives one of some pages.
+pub(crate) fn if_photographed<T>(outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+    match outcome {
+        Err(Error::NoScreenshot(_)) => Ok(None),
+        outcome => outcome.map(Some),
     }
 }

@@ -43,6 +43,14 @@ struct Picture {
 
 impl WebDriver {
     pub(super) async fn photograph(&mut self, page: Size, tops: Vec<u32>) -> Result<Vec<Strip>, Error> {
+        let strips = self.strips(page, tops).await;
+        if let Ok(_) | Err(Error::NoScreenshot(_)) = strips {
+            self.call::<Value>("endPhotos", Value::Null).await?;
+        }
+        strips
+    }
+
+    async fn strips(&mut self, page: Size, tops: Vec<u32>) -> Result<Vec<Strip>, Error> {
         let mut strips = Vec::new();
         for top in tops {
             let size =
@@ -50,19 +58,20 @@ impl WebDriver {
             let png = self.piece_together(size, top.into()).await?.encode().into();
             strips.push(Strip { top, height: size.height, png });
         }
-        self.call::<Value>("endPhotos", Value::Null).await?;
         Ok(strips)
     }
 
     /// Servo gives up after ten seconds, which a busy machine can need.
     async fn screenshot(&mut self) -> Result<Value, Error> {
-        for _ in 1..SCREENSHOT_TRIES {
+        let mut refusal = String::new();
+        for _ in 0..SCREENSHOT_TRIES {
             match self.session.get("screenshot").await {
-                Err(Error::Browser(_)) => {}
+                Err(Error::Browser(why)) => refusal = why,
                 outcome => return outcome,
             }
         }
-        self.session.get("screenshot").await
+        self.note(format!("The browser gave no screenshot, so every change counts as visible: {refusal}"));
+        Err(Error::NoScreenshot(refusal))
     }
 
     /// What scrolling cannot reach stays white.

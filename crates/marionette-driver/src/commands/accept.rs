@@ -92,6 +92,8 @@ async fn accept(case: &Case, options: ReplayOptions, worker: &mut Worker) -> Res
     // What a manifest or one command ignores must not be ignored by the file for good.
     let options = ReplayOptions { ignore: Vec::new(), ..options };
     let measured = worker.rebaseline(&mut archive, &options).await.about(path.display())?;
+    let baseline = before.browser.as_ref().and_then(|it| archive.test.baseline_for(it));
+    let lacks_screenshot = baseline.is_some_and(|it| it.snapshots.iter().any(|it| it.screenshot.is_empty()));
     let sha256 = blocking(move || {
         let bytes = archive.to_bytes(Packing::Compressed).about(path.display())?;
         write_atomically(&path, &bytes).about(path.display()).map(|()| Digest::of(&bytes))
@@ -99,6 +101,9 @@ async fn accept(case: &Case, options: ReplayOptions, worker: &mut Worker) -> Res
     let sha256 = sha256.await?;
 
     let mut details = vec![format!("{}, {} unstable.", count(measured.boxes, "box"), measured.unstable)];
+    if lacks_screenshot {
+        details.push("The browser gave no screenshot, so `pixels` cannot be checked.".into());
+    }
     details.extend(crate::report::leading_causes(&before));
     if case.entry.sha256.is_some() {
         details.push(format!("Set its sha256 in the manifest to {sha256}."));

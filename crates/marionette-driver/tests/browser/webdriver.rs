@@ -10,7 +10,7 @@ use serde_json::json;
 use webtest_format::{Cookie, OriginStorage, Size, Source};
 use webtest_results::Verdict;
 
-use crate::support::{Bench, CHROMIUM, Reply, Site, page, pixel};
+use crate::support::{Bench, CHROMIUM, Outcome, Reply, Site, page, pixel};
 
 fn webkitgtk() -> String {
     format!("/usr/lib/{}-linux-gnu/webkit2gtk-4.1/MiniBrowser", std::env::consts::ARCH)
@@ -266,6 +266,51 @@ impl Drop for Chromedriver {
     }
 }
 
+/// Runs a command on `page.webtest` in the Chromium behind `url`.
+fn remotely(bench: &Bench, url: &str, args: &[&str]) -> Outcome {
+    bench.write(
+        "chrome.json",
+        r#"{"browserName": "chrome", "goog:chromeOptions": {"args": ["--no-sandbox"]}}"#,
+    );
+    bench.finish(bench.command(args).args([
+        "page.webtest",
+        "--capabilities",
+        "chrome.json",
+        "--webdriver",
+        url,
+    ]))
+}
+
+#[test]
+fn a_browser_that_gives_no_screenshot_is_judged_by_its_boxes_and_never_by_pixels() {
+    let bench = frozen(Site::of("<p id=text>Text</p>"), &[]);
+    let (_driver, port) = Chromedriver::start();
+    let blind = Site::http(move |request| {
+        let refusal = json!({"value": {"error": "unable to capture screen", "message": "Not today."}});
+        match request.path.ends_with("/screenshot") {
+            true => Reply::of("application/json", refusal.to_string()).status(500),
+            false => request.forward(port, &request.path),
+        }
+    });
+    let webtest = |args: &[&str]| remotely(&bench, &blind.url("/"), args);
+    webtest(&["accept"]).exits(0).says("no screenshot");
+    webtest(&["run"]).exits(0);
+    webtest(&["run", "--check", "pixels"]).exits(2).says("no data for the `pixels` check");
+    bench.write("change.css", "#text { margin-left: 9px !important }");
+    let changed = [
+        "run",
+        "--retries",
+        "0",
+        "--inject-css",
+        "change.css",
+        "--artifacts",
+        "out",
+        "--html",
+        "report.html",
+    ];
+    webtest(&changed).exits(1).says("#text").says("Not today.");
+}
+
 #[test]
 fn a_remote_session_that_is_lost_is_begun_again() {
     let bench = frozen(Site::of("<p>Text</p>"), &[]);
@@ -279,13 +324,8 @@ fn a_remote_session_that_is_lost_is_begun_again() {
         }
         request.forward(port, request.path.strip_prefix("/wd/hub").unwrap())
     });
-    bench.write(
-        "chrome.json",
-        r#"{"browserName": "chrome", "goog:chromeOptions": {"args": ["--no-sandbox"]}}"#,
-    );
-    let mut run = bench.command(&["run", "page.webtest", "--retries", "0", "--json", "run.json"]);
-    run.args(["--against", CHROMIUM, "--capabilities", "chrome.json", "--webdriver", &grid.url("/wd/hub")]);
-    bench.finish(&mut run).exits(0);
+    let run = ["run", "--retries", "0", "--json", "run.json", "--against", CHROMIUM];
+    remotely(&bench, &grid.url("/wd/hub"), &run).exits(0);
     assert!(bench.results("run.json").tests[0].notes[0].contains("begun again"));
     assert_eq!(grid.requests().iter().filter(|it| it.method == "DELETE").count(), 2);
 }
@@ -332,19 +372,49 @@ mod servo {
     #[ignore = "needs Servo"]
     fn ends_animations_as_they_start() {
         let site = Site::of(
-            "<div id=host></div><p id=late style='width: 10px; transition: width 20s'>Late</p><script>
+            "<style>@keyframes fade { to { opacity: 0 } }</style>
+            <div id=host></div><p id=late style='width: 10px; transition: width 20s'>Late</p><script>
             const [root, sheet] = [host.attachShadow({ mode: 'open' }), new CSSStyleSheet()];
             sheet.replaceSync(`@keyframes grow { to { width: 300px } } p { width: 100px }
                 #endless { animation: grow 9s -2s infinite } #slow { animation: grow 30s forwards }`);
             root.adoptedStyleSheets = [sheet];
             root.innerHTML = '<p id=endless>Endless</p><p id=slow>Slow</p>';
             setTimeout(() => late.style.width = '500px', 1000);
+            late.onanimationend = () => late.textContent = performance.now();
+            setTimeout(() => late.style.animation = 'fade 1s', 2000);
             </script>",
         );
         let mut bench = frozen(site, &[]);
         assert!(bench.move_to(&servo()).notes.iter().any(|it| it.contains("animation")));
         let widths = ["endless", "slow", "late"].map(|id| bench.rect_of(id).width);
-        assert_eq!(widths, [100.0, 300.0, 500.0]);
+        assert_eq!((widths, bench.text().as_str()), ([100.0, 300.0, 500.0], "Endless Slow 2100"));
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn waits_for_a_late_web_font() {
+        let site = Site::http(|request| {
+            match request.path.as_str() {
+            "/" => page(
+                "<span id=word style='font: 10px Late, serif'>iiii</span><style id=faces></style><script>
+                setTimeout(() => faces.textContent = '@font-face { font-family: Late; src: url(/font) }', 1000);
+                setTimeout(() => show(word.offsetWidth), 1001)</script>",
+            ),
+            _ => crate::basics::web_font(),
+        }
+        });
+        let mut bench = frozen(site, &[]);
+        bench.move_to(&servo());
+        assert_eq!(bench.text(), "iiii 24");
+    }
+
+    #[test]
+    #[ignore = "needs Servo"]
+    fn reads_a_page_whose_last_change_is_to_its_head() {
+        let script = "setTimeout(() => document.head.append(document.createElement('script')), 1000)";
+        let mut bench = frozen(Site::of(&format!("<p>Text</p><script>{script}</script>")), &[]);
+        bench.move_to(&servo());
+        assert_eq!(bench.text(), "Text");
     }
 
     #[test]
