@@ -19,6 +19,8 @@ export function installLoads(page) {
   const loading = new WeakMap();
   /** Only a script that was made by `createElement` runs when it is inserted, and only once. */
   const unstarted = new WeakSet();
+  /** A frame with an empty `src` may load as it is inserted, before it can be watched. */
+  const hasLoaded = new WeakSet();
   const ended = noteLoadOrder(page);
 
   /**
@@ -43,7 +45,9 @@ export function installLoads(page) {
       case "img":
         return element.complete ? "" : element.src || "srcset:";
       case "iframe":
-        return element.srcdoc ? "srcdoc:" : /^(https?|blob|data):/.test(element.src) ? element.src : "";
+        if (element.srcdoc) return "srcdoc:";
+        if (element.getAttribute("src") === "" && hasLoaded.has(element)) return "";
+        return /^(https?|blob|data):/.test(element.src) ? element.src : "";
       case "video":
       case "audio":
         return element.readyState === 0 && element.preload !== "none"
@@ -82,7 +86,10 @@ export function installLoads(page) {
     watch(element);
     if (!attribute && element.firstElementChild) selectAll(element, LOADERS).forEach(watch);
   });
-  changes.onRoot.add((root) => listen(root, ["load", "error"], ended));
+  changes.onRoot.add((root) => {
+    listen(root, ["load", "error"], ended);
+    listen(root, ["load"], ({ target }) => hasLoaded.add(target));
+  });
   page.onLoad.add(() => {
     for (const root of changes.roots)
       selectAll(root, "img[loading=lazy], iframe[loading=lazy]").forEach(watch);

@@ -68,6 +68,9 @@ impl<'a> Changes<'a> {
                     let styles = styles & Styles::of(&[Property::Display]);
                     return Content { styles, came_or_went, ..Content::default() };
                 }
+                // Servo makes its line breaks of generated content.
+                let is_break = styles.has(Property::Before) && tree.tag(node) == "br";
+                let styles = if is_break { styles - Styles::GENERATED } else { styles };
                 let text = (old.text, new.text) != (0, 0) && before.str(old.text) != after.str(new.text);
                 let image = old.flags.has(Flags::BROKEN_IMAGE) != new.flags.has(Flags::BROKEN_IMAGE);
                 Content { styles, came_or_went, text, image, font }

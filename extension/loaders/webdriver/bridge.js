@@ -5,9 +5,10 @@
 import { saveDom } from "../dom.js";
 import { dispatch, listen, selectAll, wrapAccessors, wrapMethods } from "../../shim/patch.js";
 import { restoreStorage } from "../../shim/state/storage.js";
+import { adapted } from "./adapt.js";
 import { camera } from "./camera.js";
 import { hasFont } from "./fonts.js";
-import { ANIMATION_RULES, Sheets, isOurs, recoverRootBox, scrollbarRules } from "./sheets.js";
+import { ANIMATION_RULES, Sheets, scrollbarRules } from "./sheets.js";
 
 const BRIDGE = "__webtestBridge";
 const { atob, btoa, CustomEvent, performance, Uint8Array } = window;
@@ -65,17 +66,8 @@ export function connectHost({ wasm, css, environment, measures_text, storage }) 
     shadowRoot,
     frameId: (frame) => (Reflect.get(frame, "contentWindow") ? frames.push(frame) - 1 : undefined),
   });
-  // Any rectangle keeps the text in the reading, and the driver then leaves its place out.
-  if (!measures_text) dom.text_rects = () => dom.element_rects(document.documentElement);
-  const { metrics, sheets: allSheets } = dom;
-  // The probe asks for these first in each document.
-  dom.metrics = (document) => {
-    recoverRootBox(document);
-    return metrics(document);
-  };
-  dom.sheets = (root) => allSheets(root).filter((sheet) => !isOurs(sheet));
   // A policy that the page declares later could forbid compiling. A frame of its parent's origin is read from there.
-  const probe = outer ? undefined : loadProbe(dom, fromBase64(wasm));
+  const probe = outer ? undefined : loadProbe(adapted(dom, measures_text), fromBase64(wasm));
 
   const bridge = {
     roots,

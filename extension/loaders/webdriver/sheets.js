@@ -1,6 +1,6 @@
 // Stylesheets that add no element, and that no content security policy can forbid.
 
-import { SEEKS_ANIMATIONS, isRendered, selectAll, wrapAccessors } from "../../shim/patch.js";
+import { SEEKS_ANIMATIONS, selectAll, wrapAccessors } from "../../shim/patch.js";
 
 /**
  * Gives scrollbars a width, in the engines that let a stylesheet do so.
@@ -87,18 +87,4 @@ export class Sheets {
     const sheet = this.#made.get(document);
     if (sheet) document.adoptedStyleSheets = document.adoptedStyleSheets.filter((it) => it !== sheet);
   }
-}
-
-/**
- * Servo forgets the root's box when only the head has changed, and the page would read as blank.
- * A box that comes and goes makes it look again.
- * @param {Document} document
- */
-export function recoverRootBox(document) {
-  const { documentElement, body } = document;
-  if (!body || isRendered(documentElement) || !isRendered(body)) return;
-  const nudge = new Sheets(":root::after { content: ''; display: block }");
-  nudge.addTo(document);
-  isRendered(documentElement);
-  nudge.removeFrom(document);
 }

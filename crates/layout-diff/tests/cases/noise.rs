@@ -76,3 +76,13 @@ fn a_tolerance_counts_the_boxes_that_stray_and_not_those_that_they_push() {
         |distance, boxes| !compare(&with(30.0), &with(35.0), Tolerance { distance, boxes }).causes.is_empty();
     assert_eq!([fails(1.0, 1), fails(1.0, 2), fails(4.0, 0), fails(6.0, 0)], [true, false, true, false]);
 }
+
+#[test]
+fn only_a_line_break_may_be_made_of_generated_content() {
+    let differs_for = |tag| {
+        let [before, after] =
+            ["none", r#""\a ""#].map(|it| page([el(tag).height(20.0).style("::before", it)]));
+        differs(&before, &after, Tolerance::default())
+    };
+    assert_eq!(["br", "span"].map(differs_for), [false, true]);
+}

@@ -92,6 +92,14 @@ fn a_written_frame_loads_before_time_moves() {
 }
 
 #[test]
+fn a_frame_with_an_empty_address_is_not_waited_for() {
+    let script =
+        "setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<iframe src></iframe>'), 100)";
+    let (_, result) = replayed(Site::of(&format!("<script>{script}</script>")));
+    assert!(!result.notes.concat().contains("never went quiet"), "{:?}", result.notes);
+}
+
+#[test]
 fn ignored_elements_may_change() {
     let site = Site::of("<div class=advert style='height: 40px'><p>Buy</p></div><p id=story>Story</p>");
     let bench = Bench::new();

@@ -406,6 +406,7 @@ mod servo {
         let mut bench = frozen(site, &[]);
         bench.move_to(&servo());
         assert_eq!(bench.text(), "iiii 24");
+        assert!(bench.snapshot(Source::Replayed).web_fonts[0].loaded);
     }
 
     #[test]
