@@ -86,11 +86,11 @@ fn a_revalidated_resource_has_its_body() {
         (_, None) => Reply::text("whole").header("ETag", "\"1\"").header("Cache-Control", "no-cache"),
         (_, Some(_)) => Reply::text("").status(304).header("ETag", "\"1\""),
     });
-    let bench = Bench::new();
+    let mut bench = Bench::new();
     bench.freeze(&site.url("/"), &[]).exits(0);
     assert!(site.requests()[2].headers.get("if-none-match").is_some());
     drop(site);
-    bench.passes();
+    bench.replays();
     assert_eq!(bench.text(), "whole whole");
 }
 
@@ -155,9 +155,10 @@ fn requests_that_never_end_do_not_hang() {
         "/stream" => Reply::of("application/x-ndjson", "so far").then(|it| _ = it.read(&mut [0])),
         _ => Reply::text("never").after(120_000),
     });
-    let bench = Bench::new();
+    let mut bench = Bench::new();
     bench.freeze(&site.url("/"), &[]).exits(0).says("never went quiet").says("/poll");
     drop(site);
+    bench.replays();
     // A replay that waited for them again would not finish in this time.
     bench.run(&["--timeout", "9"]).0.exits(0);
     assert_eq!(bench.text(), "so far went on");

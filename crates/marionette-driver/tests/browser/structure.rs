@@ -102,9 +102,10 @@ fn a_frame_with_an_empty_address_is_not_waited_for() {
 #[test]
 fn ignored_elements_may_change() {
     let site = Site::of("<div class=advert style='height: 40px'><p>Buy</p></div><p id=story>Story</p>");
-    let bench = Bench::new();
+    let mut bench = Bench::new();
     bench.freeze(&site.url("/"), &["--ignore", "p:::"]).exits(2).says("not a valid selector");
     bench.freeze(&site.url("/"), &["--ignore", ".advert"]).exits(0);
+    bench.replays();
     bench.write("change.css", ".advert p { margin-left: 40px }");
     assert_eq!(bench.run(&["--inject-css", "change.css"]).1.verdict, Verdict::Pass);
     assert_eq!(bench.blames("#story { margin-left: 40px }"), "#story");

@@ -43,7 +43,7 @@ fn a_page_behaves_a_year_later_as_on_its_day() {
         )
         .header("Set-Cookie", "given=1; Expires=Sat, 02 Jan 2021 00:00:00 GMT")
     });
-    let bench = Bench::new();
+    let mut bench = Bench::new();
     bench.freeze(&site.url("/"), &[]).exits(0);
     drop(site);
     // As if it had been frozen on 1 January 2021.
@@ -51,6 +51,7 @@ fn a_page_behaves_a_year_later_as_on_its_day() {
     archive.test.frozen_at = 1_609_459_200_000;
     archive.save(&bench.path("page.webtest")).unwrap();
     bench.finish(&mut bench.command(&["accept", "page.webtest", "--browser", &bench.browser])).exits(0);
+    bench.replays();
     assert_eq!(bench.text(), "2021 given=1; own=1");
 }
 
@@ -231,9 +232,9 @@ fn wait_for_puts_the_snapshot_off() {
     let site = Site::of(
         "<p>Loading</p><script>setTimeout(() => document.body.innerHTML = '<p id=late>Late</p>', 8000)</script>",
     );
-    let bench = Bench::new();
+    let mut bench = Bench::new();
     bench.freeze(&site.url("/"), &["--wait-for", "#late"]).exits(0);
+    bench.replays();
     assert_eq!(bench.text(), "Late");
-    bench.passes();
-    bench.freeze(&site.url("/"), &["--wait-for", "#never"]).exits(1).says("#never");
+    Bench::new().freeze(&site.url("/"), &["--wait-for", "#never"]).exits(1).says("#never");
 }

@@ -170,6 +170,15 @@ impl Bench {
         self.passes()
     }
 
+    /// Sees the test pass in the browser that `WEBTEST_REPLAY_IN` names, else in Firefox.
+    #[track_caller]
+    pub fn replays(&mut self) -> TestResult {
+        match env::var("WEBTEST_REPLAY_IN") {
+            Ok(browser) => self.move_to(&browser),
+            Err(_) => self.passes(),
+        }
+    }
+
     /// The selector of the first cause of the failure that a stylesheet brings about.
     #[track_caller]
     pub fn blames(&self, css: &str) -> String {
@@ -211,17 +220,13 @@ impl Bench {
     }
 }
 
-/// Freezes a site's front page, stops the site, and sees the test pass: in the browser that
-/// `WEBTEST_REPLAY_IN` names, else in Firefox.
+/// Freezes a site's front page, stops the site, and sees that it [replays](Bench::replays).
 #[track_caller]
 pub fn replayed(site: Site) -> (Bench, TestResult) {
     let mut bench = Bench::new();
     bench.freeze(&site.url("/"), &["--insecure"]).exits(0);
     drop(site);
-    let result = match env::var("WEBTEST_REPLAY_IN") {
-        Ok(browser) => bench.move_to(&browser),
-        Err(_) => bench.passes(),
-    };
+    let result = bench.replays();
     (bench, result)
 }
 

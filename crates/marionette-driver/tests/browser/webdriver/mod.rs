@@ -1,16 +1,12 @@
 //! Pages that Firefox has frozen, replayed through WebDriver.
 
-use std::{
-    io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
-    sync::atomic::{AtomicBool, Ordering},
-};
+mod remote;
+mod servo;
 
-use serde_json::json;
 use webtest_format::{Cookie, OriginStorage, Size, Source};
 use webtest_results::Verdict;
 
-use crate::support::{Bench, CHROMIUM, Outcome, Reply, Site, page, pixel};
+use crate::support::{Bench, CHROMIUM, Reply, Site, page, pixel};
 
 fn webkitgtk() -> String {
     format!("/usr/lib/{}-linux-gnu/webkit2gtk-4.1/MiniBrowser", std::env::consts::ARCH)
@@ -168,9 +164,9 @@ fn shows_first_frames_in(browser: &str) {
     const NAMES: [&str; 5] = ["gif", "png", "webp", "smil", "css"];
     let svg = |rest| Reply::of("image/svg+xml", format!("{SVG}{rest}</svg>"));
     let site = Site::http(move |request| match request.path.as_str() {
-        "/gif" => Reply::of("image/gif", include_bytes!("data/red-then-blue.gif")),
-        "/png" => Reply::of("image/png", include_bytes!("data/red-then-blue.png")),
-        "/webp" => Reply::of("image/webp", include_bytes!("data/red-then-blue.webp")),
+        "/gif" => Reply::of("image/gif", include_bytes!("../data/red-then-blue.gif")),
+        "/png" => Reply::of("image/png", include_bytes!("../data/red-then-blue.png")),
+        "/webp" => Reply::of("image/webp", include_bytes!("../data/red-then-blue.webp")),
         "/smil" => svg("<set attributeName='fill' to='blue' begin='0.02s'/></rect>"),
         "/css" => {
             svg("</rect><style>rect { animation: a 20ms both } @keyframes a { to { fill: blue } }</style>")
@@ -244,212 +240,4 @@ fn takes_steps_in(browser: &str) {
 #[test]
 fn chromium_takes_steps() {
     takes_steps_in(CHROMIUM);
-}
-
-/// A `chromedriver` that someone else has started.
-struct Chromedriver(Child);
-
-impl Chromedriver {
-    fn start() -> (Self, u16) {
-        let mut child = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map_while(Result::ok);
-        let port =
-            lines.find_map(|line| line.split_once("successfully on port ")?.1.replace('.', "").parse().ok());
-        (Self(child), port.unwrap())
-    }
-}
-
-impl Drop for Chromedriver {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
-
-/// Runs a command on `page.webtest` in the Chromium behind `url`.
-fn remotely(bench: &Bench, url: &str, args: &[&str]) -> Outcome {
-    bench.write(
-        "chrome.json",
-        r#"{"browserName": "chrome", "goog:chromeOptions": {"args": ["--no-sandbox"]}}"#,
-    );
-    bench.finish(bench.command(args).args([
-        "page.webtest",
-        "--capabilities",
-        "chrome.json",
-        "--webdriver",
-        url,
-    ]))
-}
-
-#[test]
-fn a_browser_that_gives_no_screenshot_is_judged_by_its_boxes_and_never_by_pixels() {
-    let bench = frozen(Site::of("<p id=text>Text</p>"), &[]);
-    let (_driver, port) = Chromedriver::start();
-    let blind = Site::http(move |request| {
-        let refusal = json!({"value": {"error": "unable to capture screen", "message": "Not today."}});
-        match request.path.ends_with("/screenshot") {
-            true => Reply::of("application/json", refusal.to_string()).status(500),
-            false => request.forward(port, &request.path),
-        }
-    });
-    let webtest = |args: &[&str]| remotely(&bench, &blind.url("/"), args);
-    webtest(&["accept"]).exits(0).says("no screenshot");
-    webtest(&["run"]).exits(0);
-    webtest(&["run", "--check", "pixels"]).exits(2).says("no data for the `pixels` check");
-    bench.write("change.css", "#text { margin-left: 9px !important }");
-    let changed = [
-        "run",
-        "--retries",
-        "0",
-        "--inject-css",
-        "change.css",
-        "--artifacts",
-        "out",
-        "--html",
-        "report.html",
-    ];
-    webtest(&changed).exits(1).says("#text").says("Not today.");
-}
-
-#[test]
-fn a_remote_session_that_is_lost_is_begun_again() {
-    let bench = frozen(Site::of("<p>Text</p>"), &[]);
-    let (_driver, port) = Chromedriver::start();
-    // It stands for a Grid, whose node goes away once, as the page is being opened.
-    let has_failed = AtomicBool::new(false);
-    let grid = Site::http(move |request| {
-        if request.path.ends_with("/url") && !has_failed.swap(true, Ordering::SeqCst) {
-            let gone = json!({"value": {"error": "unknown error", "message": "java.net.ConnectException"}});
-            return Reply::of("application/json", gone.to_string()).status(500);
-        }
-        request.forward(port, request.path.strip_prefix("/wd/hub").unwrap())
-    });
-    let run = ["run", "--retries", "0", "--json", "run.json", "--against", CHROMIUM];
-    remotely(&bench, &grid.url("/wd/hub"), &run).exits(0);
-    assert!(bench.results("run.json").tests[0].notes[0].contains("begun again"));
-    assert_eq!(grid.requests().iter().filter(|it| it.method == "DELETE").count(), 2);
-}
-
-/// `scripts/servo` runs these.
-mod servo {
-    use webtest_format::Gap;
-
-    use super::*;
-
-    fn servo() -> String {
-        std::env::var("WEBTEST_SERVO").expect("run scripts/servo")
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn photographs_a_tall_page_and_blames_a_change() {
-        let result = photographs_and_blames_in(&servo()).passes();
-        assert_eq!(result.browser.unwrap().gaps, [Gap::Text, Gap::Svg, Gap::Scrollbars]);
-        assert!(result.notes[0].starts_with("Left out"), "{:?}", result.notes);
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn takes_steps() {
-        takes_steps_in(&servo());
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn shows_first_frames() {
-        shows_first_frames_in(&servo());
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn excuses_a_missing_font() {
-        let mut bench = frozen(Site::of(crate::environment::IN_MONO), &[]);
-        bench.move_to(&servo());
-        crate::environment::excuses_a_missing_font(&bench);
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn ends_animations_as_they_start() {
-        let site = Site::of(
-            "<style>@keyframes fade { to { opacity: 0 } }</style>
-            <div id=host></div><p id=late style='width: 10px; transition: width 20s'>Late</p><script>
-            const [root, sheet] = [host.attachShadow({ mode: 'open' }), new CSSStyleSheet()];
-            sheet.replaceSync(`@keyframes grow { to { width: 300px } } p { width: 100px }
-                #endless { animation: grow 9s -2s infinite } #slow { animation: grow 30s forwards }`);
-            root.adoptedStyleSheets = [sheet];
-            root.innerHTML = '<p id=endless>Endless</p><p id=slow>Slow</p>';
-            setTimeout(() => late.style.width = '500px', 1000);
-            late.onanimationend = () => late.textContent = performance.now();
-            setTimeout(() => late.style.animation = 'fade 1s', 2000);
-            </script>",
-        );
-        let mut bench = frozen(site, &[]);
-        assert!(bench.move_to(&servo()).notes.iter().any(|it| it.contains("animation")));
-        let widths = ["endless", "slow", "late"].map(|id| bench.rect_of(id).width);
-        assert_eq!((widths, bench.text().as_str()), ([100.0, 300.0, 500.0], "Endless Slow 2100"));
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn waits_for_a_late_web_font() {
-        let site = Site::http(|request| {
-            match request.path.as_str() {
-            "/" => page(
-                "<span id=word style='font: 10px Late, serif'>iiii</span><style id=faces></style><script>
-                setTimeout(() => faces.textContent = '@font-face { font-family: Late; src: url(/font) }', 1000);
-                setTimeout(() => show(word.offsetWidth), 1001)</script>",
-            ),
-            _ => crate::basics::web_font(),
-        }
-        });
-        let mut bench = frozen(site, &[]);
-        bench.move_to(&servo());
-        assert_eq!(bench.text(), "iiii 24");
-        assert!(bench.snapshot(Source::Replayed).web_fonts[0].loaded);
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn reads_a_page_whose_last_change_is_to_its_head() {
-        let script = "setTimeout(() => document.head.append(document.createElement('script')), 1000)";
-        let mut bench = frozen(Site::of(&format!("<p>Text</p><script>{script}</script>")), &[]);
-        bench.move_to(&servo());
-        assert_eq!(bench.text(), "Text");
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn is_compared_with_firefox_on_what_both_can_measure() {
-        let page = format!(
-            "{GECKO_ONLY}<svg width=9 height=9 style='display: block'><rect width=9 height=9 /></svg>"
-        );
-        let mut bench = frozen(Site::of(&page), &[]);
-        bench.browser = servo();
-        let (_, result) = bench.run(&["--baseline", "firefox"]);
-        assert_eq!(Vec::from_iter(result.causes.iter().map(|it| &it.selector)), ["#odd"]);
-        assert_eq!(result.agreement, Some(5.0 / 6.0));
-    }
-
-    #[test]
-    #[ignore = "needs Servo"]
-    fn a_panic_is_a_crash_that_costs_one_test() {
-        let mut bench = frozen(Site::of("<p>Calm</p>"), &[]);
-        bench.move_to(&servo());
-        std::fs::rename(bench.path("page.webtest"), bench.path("calm.webtest")).unwrap();
-        // The larger archive runs first.
-        let text = "Many words. ".repeat(2000);
-        let mut panics =
-            frozen(Site::of(&format!("<script>self.ServoTestUtils?.panic()</script>{text}")), &[]);
-        panics.move_to(&servo());
-        std::fs::copy(panics.path("page.webtest"), bench.path("panics.webtest")).unwrap();
-
-        let mut run = bench.command(&["run", "panics.webtest", "calm.webtest", "-j1", "--json", "run.json"]);
-        run.args(["--browser", &servo(), "--pref", "dom_servo_helpers_enabled=true", "--artifacts", "out"]);
-        bench.finish(&mut run).exits(1);
-        let tests = bench.results("run.json").tests;
-        assert_eq!([tests[0].verdict, tests[1].verdict], [Verdict::Crash, Verdict::Pass]);
-        let log = bench.path("").join(tests[0].artifacts.as_ref().unwrap()).join("browser.log");
-        assert!(std::fs::read_to_string(log).unwrap().contains("panicked at"));
-    }
 }
