@@ -95,8 +95,10 @@ fn a_written_frame_loads_before_time_moves() {
 fn a_frame_with_an_empty_address_is_not_waited_for() {
     let script =
         "setTimeout(() => document.body.insertAdjacentHTML('beforeend', '<iframe src></iframe>'), 100)";
-    let (_, result) = replayed(Site::of(&format!("<script>{script}</script>")));
-    assert!(!result.notes.concat().contains("never went quiet"), "{:?}", result.notes);
+    replayed_in_both(Site::of(&format!("<script>{script}</script>")), |bench| {
+        let notes = bench.results("run.json").tests.remove(0).notes;
+        assert!(!notes.concat().contains("never went quiet"), "{notes:?}");
+    });
 }
 
 #[test]

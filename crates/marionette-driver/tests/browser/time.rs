@@ -100,6 +100,10 @@ fn randomness_repeats_in_frames_and_workers() {
             assert!(text.contains(speaker), "{speaker} is not in {text}");
         }
         assert_eq!(text, bench.text_of(Source::Live));
+        if bench.browser.ends_with("firefox") {
+            let live = bench.snapshot(Source::Live);
+            assert_eq!(layout_diff::agreement(&live, &bench.snapshot(Source::Replayed)), 1.0);
+        }
     });
 }
 
